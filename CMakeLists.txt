@@ -1,0 +1,75 @@
+cmake_minimum_required(VERSION 3.22)
+project(pk2cpp VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(PK2CPP_FUZZ "Build tests/fuzz with libFuzzer and AddressSanitizer (needs Clang)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(PK2CPP_FUZZ)
+  if(NOT CMAKE_C_COMPILER_ID MATCHES Clang OR NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    message(FATAL_ERROR "PK2CPP_FUZZ needs Clang: configure a new folder with CC=clang CXX=clang++.")
+  endif()
+  add_compile_options(-g -fsanitize=fuzzer-no-link,address)
+  add_link_options(-fsanitize=address)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/DefaultKokkos.cmake)
+
+add_compile_options(-Wall -Wextra)
+
+# The library pk2cpp_LAYER: every source in the folder LAYER, linked to the remaining arguments.
+function(add_layer layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(pk2cpp_${layer} STATIC ${sources})
+  target_include_directories(pk2cpp_${layer} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(pk2cpp_${layer} PUBLIC ${ARGN})
+endfunction()
+
+add_layer(ir fmt::fmt-header-only utf8proc)
+add_layer(frontend pk2cpp_ir tree_sitter_python)
+add_layer(codegen pk2cpp_ir)
+add_layer(runtime fmt::fmt-header-only xxhash Threads::Threads)
+add_layer(driver pk2cpp_frontend pk2cpp_codegen pk2cpp_runtime)
+
+# The probe is compiled in, so that the tool needs nothing beside it but the support headers.
+file(READ cmake/probe/CMakeLists.txt PROBE_PROJECT)
+file(READ cmake/probe/probe.cmake PROBE_SCRIPT)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             cmake/probe/CMakeLists.txt cmake/probe/probe.cmake)
+configure_file(cmake/build_info.cpp.in build_info.cpp @ONLY)
+target_sources(pk2cpp_runtime PRIVATE ${PROJECT_BINARY_DIR}/build_info.cpp)
+
+# The build tree has the layout of an installation: bin/, include/ and lib/pk2cpp/kokkos/.
+add_executable(pk2cpp driver/main.cpp)
+target_link_libraries(pk2cpp PRIVATE pk2cpp_driver)
+set_target_properties(pk2cpp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+file(GLOB_RECURSE support_headers CONFIGURE_DEPENDS runtime/include/*)
+file(CONFIGURE OUTPUT support_headers.list CONTENT "${support_headers}")  # Notices a removal.
+add_custom_command(
+  OUTPUT support_headers.stamp
+  COMMAND ${CMAKE_COMMAND} -E rm -rf include
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/runtime/include include
+  COMMAND ${CMAKE_COMMAND} -E touch support_headers.stamp
+  DEPENDS ${support_headers} ${PROJECT_BINARY_DIR}/support_headers.list
+  COMMENT "Copying the support headers"
+  VERBATIM)
+add_custom_target(support_headers DEPENDS support_headers.stamp)
+add_dependencies(pk2cpp support_headers)
+
+install(TARGETS pk2cpp RUNTIME DESTINATION bin)
+install(DIRECTORY runtime/include/ DESTINATION include)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,63 @@
+# The test programs are left out of the default build, which keeps set-up short.
+add_custom_target(tests)
+add_dependencies(tests pk2cpp)
+
+find_program(PK2CPP_PYTHON NAMES python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin
+             DOC "A Python that has NumPy and pytest")
+set(cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
+set(environment PK2CPP=$<TARGET_FILE:pk2cpp> PK2CPP_CACHE_DIR=${cache})
+
+function(add_test_program name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${name} PRIVATE pk2cpp_driver GTest::gmock_main)
+  target_compile_definitions(${name} PRIVATE PK2CPP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                             PK2CPP_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  add_dependencies(${name} support_headers)
+  add_dependencies(tests ${name})
+endfunction()
+
+# COST starts the long tests first.
+function(add_suite name cost)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST ${cost}
+                                          FAIL_REGULAR_EXPRESSION "Running 0 tests")
+endfunction()
+
+foreach(folder codegen runtime)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_test_program(${folder}_test ${sources})
+  add_suite(${folder} 1 ${folder}_test)
+endforeach()
+
+add_test_program(golden_test golden_test.cpp)
+target_compile_definitions(golden_test PRIVATE PK2CPP_PYTHON="${PK2CPP_PYTHON}")
+add_suite(golden.text 1 golden_test --gtest_filter=-Run.*)
+file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/golden golden/*.py)
+list(FILTER cases EXCLUDE REGEX "^fail_")
+list(TRANSFORM cases REPLACE "\\.py$" "")
+foreach(case IN LISTS cases)
+  add_suite(golden.run.${case} 1 golden_test --gtest_filter=Run.${case})
+endforeach()
+
+# Built when the tests run, since that is when Kokkos_ROOT chooses the Kokkos.
+add_suite(support 100 ${CMAKE_COMMAND} -DPK2CPP=$<TARGET_FILE:pk2cpp> -DGTest_DIR=${GTest_DIR}
+          "-DGENERATOR=${CMAKE_GENERATOR}" -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/support
+          -P ${PROJECT_SOURCE_DIR}/cmake/support_tests/run.cmake)
+
+foreach(folder cli syntax differential oracle)
+  add_suite(${folder} 100 ${PK2CPP_PYTHON} -m pytest -q tests/${folder})
+endforeach()
+
+# Without PK2CPP_FUZZ these are only compiled, which keeps them from going stale.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+foreach(source IN LISTS fuzzers)
+  get_filename_component(name ${source} NAME_WE)
+  if(PK2CPP_FUZZ)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
+    add_dependencies(tests ${name})
+  endif()
+  target_link_libraries(${name} PRIVATE pk2cpp_driver)
+endforeach()
