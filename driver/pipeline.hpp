@@ -1,0 +1,48 @@
+// The whole translation, from Python source to C++ text.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/space.hpp"
+
+namespace pk2cpp {
+
+enum class Product {
+  Automatic,  // A program if the file has a main block that can be translated, else a library.
+  Program,    // Host code outside the subset is an error.
+  Library,
+};
+
+enum class Emit { Cpp, Ir, Syntax };
+
+struct TranslateOptions {
+  Product product = Product::Automatic;
+  Emit emit = Emit::Cpp;
+  std::optional<ir::Space> space;  // Overrides every space that the program names.
+  bool optimize = true;
+  bool checked = false;
+  bool line_directives = false;
+  bool verify = false;  // Run the IR verifier after each pass.
+
+  /// The folder that holds pk2cpp.hpp, if the support code is to be inlined.
+  std::optional<std::filesystem::path> inline_support_from;
+};
+
+struct Translation {
+  bool failed = false;
+  std::string output;       // Empty if failed.
+  std::string diagnostics;  // Errors and warnings, as standard error shows them.
+  std::string remarks;      // What --explain shows.
+
+  /// The spaces that the program asks for in their Debug form.
+  std::vector<ir::Space> debug_spaces;
+};
+
+/// Throws only for a fault in pk2cpp itself. Modules are imported from the folder of `path`.
+Translation translate_file(const std::string& path, const TranslateOptions& options);
+Translation translate_source(const std::string& path, std::string_view bytes, const TranslateOptions& options);
+
+}  // namespace pk2cpp
