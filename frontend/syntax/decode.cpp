@@ -48,7 +48,8 @@ std::string_view declared_encoding(std::string_view text) {
 /// Python's name for an encoding, as iconv spells it.
 std::string iconv_name(std::string_view declared) {
   std::string name;
-  for (const unsigned char c : declared) name += c == '_' ? '-' : static_cast<char>(std::tolower(c));
+  for (const unsigned char c : declared)
+    name += c == '_' ? '-' : static_cast<char>(std::tolower(c));
   if (name.empty() || name.starts_with("utf-8") || name == "utf8") return "utf-8";
   if (name.starts_with("latin-")) name.erase(std::strlen("latin"), 1);
   return name == "mac-roman" ? "macintosh" : name;
@@ -74,8 +75,9 @@ bool convert(const std::string& encoding, std::string& text) {
 std::size_t first_invalid(std::string_view text) {
   for (std::size_t i = 0; i < text.size();) {
     utf8proc_int32_t character = 0;
-    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(&text[i]),
-                                         static_cast<utf8proc_ssize_t>(text.size() - i), &character);
+    const auto length =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(&text[i]),
+                         static_cast<utf8proc_ssize_t>(text.size() - i), &character);
     if (length <= 0 || character == 0) return i;
     i += length;
   }
@@ -84,37 +86,47 @@ std::size_t first_invalid(std::string_view text) {
 
 }  // namespace
 
-const SourceFile* decode(const std::string& path, std::string_view bytes, Sources& sources, Diagnostics& diagnostics) {
+const SourceFile* decode(const std::string& path, std::string_view bytes, Sources& sources,
+                         Diagnostics& diagnostics) {
   const auto refuse = [&](Diag kind, std::string text, std::size_t offset, std::string message) {
     const auto at = static_cast<std::uint32_t>(offset);
     diagnostics.error(kind, {sources.add(path, std::move(text)).id(), at, at}, std::move(message));
     return nullptr;
   };
   if (bytes.size() > limits::source_bytes) {
-    return refuse(Diag::Limit, "", 0, fmt::format("the file is larger than the limit of {} MB", limits::source_bytes >> 20));
+    return refuse(
+        Diag::Limit, "", 0,
+        fmt::format("the file is larger than the limit of {} MB", limits::source_bytes >> 20));
   }
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    return refuse(Diag::Encoding, "", 0, "the file is UTF-16, which Python does not read; save it as UTF-8");
+    return refuse(Diag::Encoding, "", 0,
+                  "the file is UTF-16, which Python does not read; save it as UTF-8");
   }
   const bool marked = bytes.starts_with("\xEF\xBB\xBF");
   std::string text = with_line_feeds(bytes.substr(marked ? 3 : 0));
 
   const std::string_view declared = declared_encoding(text);
   const std::string encoding = iconv_name(declared);
-  if (encoding != "utf-8" && (marked || !convert(encoding, text))) {
+  // After a byte-order mark, CPython takes no other spelling than utf-8.
+  if ((marked && declared.size() == std::strlen("utf8")) ||
+      (encoding != "utf-8" && (marked || !convert(encoding, text)))) {
     return refuse(Diag::Encoding, text, declared.data() - text.data(),
-                  marked ? "this encoding contradicts the file's UTF-8 byte-order mark" : fmt::format("unknown encoding '{}'", declared));
+                  marked ? "after a byte-order mark, the encoding must be 'utf-8'"
+                         : fmt::format("unknown encoding '{}'", declared));
   }
   if (const std::size_t bad = first_invalid(text); bad != std::string_view::npos) {
     return refuse(Diag::Encoding, text.substr(0, bad) + "?\n", bad,
                   text[bad] == '\0' ? "source cannot contain null bytes"
-                  : fmt::format("this is not valid {}; save the file as UTF-8, or name its encoding in a '# coding:' line", encoding));
+                                    : fmt::format("this is not valid {}; save the file as UTF-8, "
+                                                  "or name its encoding in a '# coding:' line",
+                                                  encoding));
   }
   return &sources.add(path, std::move(text));
 }
 
 const SourceFile* load(const std::string& path, Sources& sources, Diagnostics& diagnostics) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
+                                                             std::fclose);
   std::string bytes;
   std::array<char, 1 << 16> chunk{};
   while (file && bytes.size() <= limits::source_bytes) {

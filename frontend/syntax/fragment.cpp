@@ -12,7 +12,16 @@ namespace {
 constexpr std::size_t longest_recovered = 2000;
 
 bool is_soft_keyword(std::string_view name) {
-  return name == "print" || name == "exec" || name == "type" || name == "match" || name == "__future__";
+  return name == "print" || name == "exec" || name == "type" || name == "match" ||
+         name == "__future__";
+}
+
+/// Whether a star between these tokens unpacks a value, and cannot be part of a target.
+bool opens_value(const Token& before, const Token& after) {
+  const bool literal =
+      after.kind == TokenKind::Number || after.kind == TokenKind::String || after.text == "{";
+  return before.text == "return" || before.text == "yield" || before.text == "in" ||
+         (before.text == "[" && literal);
 }
 
 std::uint32_t first_error(TSNode node) {
@@ -36,8 +45,13 @@ Grammar::Grammar(const SourceFile& file) : file_(file), parser_(ts_parser_new(),
   }
 }
 
-Fragment::Fragment(Grammar& grammar, Tokens tokens, std::string_view prefix, std::string_view suffix, std::vector<Tokens> annotations)
-    : grammar_(grammar), tokens_(tokens), annotations_(std::move(annotations)), prefix_size_(prefix.size()), tree_(nullptr, ts_tree_delete) {
+Fragment::Fragment(Grammar& grammar, Tokens tokens, std::string_view prefix,
+                   std::string_view suffix, std::vector<Tokens> annotations)
+    : grammar_(grammar),
+      tokens_(tokens),
+      annotations_(std::move(annotations)),
+      prefix_size_(prefix.size()),
+      tree_(nullptr, ts_tree_delete) {
   struct Job {
     std::string text;
     std::uint32_t reached = 0;
@@ -54,7 +68,8 @@ Fragment::Fragment(Grammar& grammar, Tokens tokens, std::string_view prefix, std
     running.reached = state->current_byte_offset;
     return state->has_error && running.text.size() > longest_recovered;
   };
-  tree_.reset(ts_parser_parse_with_options(grammar.parser(), nullptr, {&job, read, TSInputEncodingUTF8, nullptr}, {&job, give_up}));
+  tree_.reset(ts_parser_parse_with_options(
+      grammar.parser(), nullptr, {&job, read, TSInputEncodingUTF8, nullptr}, {&job, give_up}));
   if (!tree_) {
     ts_parser_reset(grammar.parser());
     reject_at(job.reached);
@@ -84,6 +99,15 @@ std::string Fragment::mask(std::string_view prefix, std::string_view suffix) con
       if (is_soft_keyword(token.text)) *out = 'q';
     }
   }
+  // The grammar takes a value that opens with a star for a target, so it is shown a sign instead.
+  const auto value = std::find_if(tokens_.rbegin(), tokens_.rend(), [](const Token& token) {
+                       return token.is("=");
+                     }).base();
+  for (auto star = tokens_.begin(); star + 1 < tokens_.end(); ++star) {
+    if (star->text == "*" &&
+        (star == value || (star != tokens_.begin() && opens_value(star[-1], star[1]))))
+      *at(star->span) = '~';
+  }
   for (const Tokens annotation : annotations_) {
     const Span span = span_of(annotation);
     std::fill_n(at(span), span.end - span.begin, '_');
@@ -100,23 +124,29 @@ void Fragment::reject_at(std::uint32_t offset) const {
   reject({grammar_.file().id(), source_offset(offset), source_offset(offset)}, "invalid syntax");
 }
 
-TSNode Fragment::statement() const { return ts_node_named_child(ts_tree_root_node(tree_.get()), 0); }
+TSNode Fragment::statement() const {
+  return ts_node_named_child(ts_tree_root_node(tree_.get()), 0);
+}
 
 Span Fragment::span(TSNode node) const {
-  return {grammar_.file().id(), source_offset(ts_node_start_byte(node)), source_offset(ts_node_end_byte(node))};
+  return {grammar_.file().id(), source_offset(ts_node_start_byte(node)),
+          source_offset(ts_node_end_byte(node))};
 }
 
 Tokens Fragment::tokens(TSNode node) const {
   const Span range = span(node);
-  const auto first = std::partition_point(tokens_.begin(), tokens_.end(), [&](const Token& t) { return t.span.end <= range.begin; });
-  const auto last = std::partition_point(first, tokens_.end(), [&](const Token& t) { return t.span.begin < range.end; });
+  const auto first = std::partition_point(
+      tokens_.begin(), tokens_.end(), [&](const Token& t) { return t.span.end <= range.begin; });
+  const auto last = std::partition_point(first, tokens_.end(),
+                                         [&](const Token& t) { return t.span.begin < range.end; });
   if (first == last) reject(range, "invalid syntax");
   return {first, last};
 }
 
 Tokens Fragment::annotation(TSNode node) const {
   const Span range = span(node);
-  const auto found = std::partition_point(annotations_.begin(), annotations_.end(), [&](Tokens t) { return span_of(t) < range; });
+  const auto found = std::partition_point(annotations_.begin(), annotations_.end(),
+                                          [&](Tokens t) { return span_of(t) < range; });
   if (found == annotations_.end() || span_of(*found) != range) reject(range, "invalid syntax");
   return *found;
 }
@@ -124,7 +154,8 @@ Tokens Fragment::annotation(TSNode node) const {
 std::vector<TSNode> children(TSNode node) {
   std::vector<TSNode> found;
   TSTreeCursor cursor = ts_tree_cursor_new(node);
-  for (bool more = ts_tree_cursor_goto_first_child(&cursor); more; more = ts_tree_cursor_goto_next_sibling(&cursor)) {
+  for (bool more = ts_tree_cursor_goto_first_child(&cursor); more;
+       more = ts_tree_cursor_goto_next_sibling(&cursor)) {
     found.push_back(ts_tree_cursor_current_node(&cursor));
   }
   ts_tree_cursor_delete(&cursor);
@@ -139,7 +170,8 @@ std::vector<TSNode> named_children(TSNode node) {
 
 bool has_child(TSNode node, std::string_view kind) {
   const std::vector<TSNode> parts = children(node);
-  return std::any_of(parts.begin(), parts.end(), [&](TSNode child) { return kind_of(child) == kind; });
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](TSNode child) { return kind_of(child) == kind; });
 }
 
 }  // namespace pk2cpp::syntax

@@ -33,7 +33,8 @@ class Grammar {
 /// it wrong in some valid program. Offsets are unchanged, so all text is read from the source.
 class Fragment {
  public:
-  Fragment(Grammar& grammar, Tokens tokens, std::string_view prefix, std::string_view suffix, std::vector<Tokens> annotations = {});
+  Fragment(Grammar& grammar, Tokens tokens, std::string_view prefix, std::string_view suffix,
+           std::vector<Tokens> annotations = {});
 
   Grammar& grammar() const { return grammar_; }
   TSNode statement() const;

@@ -6,10 +6,10 @@
 namespace pk2cpp::limits {
 
 constexpr std::size_t source_bytes = std::size_t{64} << 20;
-constexpr std::size_t brackets = 200;      // As CPython.
-constexpr int indentation_levels = 100;    // As CPython.
+constexpr std::size_t brackets = 200;    // As CPython.
+constexpr int indentation_levels = 100;  // As CPython.
 constexpr int expression_depth = 1000;
-constexpr int lowering_depth = 4000;       // Expressions, blocks and calls, added up.
+constexpr int lowering_depth = 4000;  // Expressions, blocks and calls, added up.
 constexpr int call_depth = 200;
 constexpr int import_depth = 100;
 constexpr int inference_passes = 64;

@@ -40,7 +40,8 @@ std::string comment_text(const Token& token) {
 
 class Parser {
  public:
-  Parser(const SourceFile& file, Diagnostics& diagnostics) : file_(file), diagnostics_(diagnostics), grammar_(file), tokenizer_(file) {}
+  Parser(const SourceFile& file, Diagnostics& diagnostics)
+      : file_(file), diagnostics_(diagnostics), grammar_(file), tokenizer_(file) {}
 
   Block module() {
     advance();
@@ -56,7 +57,9 @@ class Parser {
     if (at_end()) return std::strong_ordering::less;
     const auto order = width(line_.indent) <=> width(indent);
     if (order != (line_.indent.size() <=> indent.size())) {
-      reject(line_.tokens[0].span, "tabs and spaces are mixed in a way that depends on the width of a tab", Diag::Indentation);
+      reject(line_.tokens[0].span,
+             "tabs and spaces are mixed in a way that depends on the width of a tab",
+             Diag::Indentation);
     }
     return order;
   }
@@ -77,7 +80,10 @@ class Parser {
     bool after_suite = false;
     while (std::is_gteq(compare_indent(enclosure.indent))) {
       if (std::is_gt(compare_indent(enclosure.indent))) {
-        reject(line_.tokens[0].span, after_suite ? "this line's indentation matches no enclosing block" : "unexpected indent", Diag::Indentation);
+        reject(line_.tokens[0].span,
+               after_suite ? "this line's indentation matches no enclosing block"
+                           : "unexpected indent",
+               Diag::Indentation);
       }
       after_suite = starts_compound();
       if (after_suite) {
@@ -87,7 +93,8 @@ class Parser {
         simple_statements(line, line.tokens, enclosure, statements);
       }
     }
-    if (!statements.empty() && enclosure.level > 0) statements.back().comments.after = closing_comments(enclosure.indent);
+    if (!statements.empty() && enclosure.level > 0)
+      statements.back().comments.after = closing_comments(enclosure.indent);
     return statements;
   }
 
@@ -95,7 +102,9 @@ class Parser {
   std::vector<std::string> closing_comments(std::string_view indent) {
     std::vector<Token>& pending = line_.comments_before;
     const auto outside = std::find_if(pending.begin(), pending.end(), [&](const Token& token) {
-      return token.kind == TokenKind::Newline || token.span.begin - file_.line_span(file_.line_of(token.span.begin)).begin < indent.size();
+      return token.kind == TokenKind::Newline ||
+             token.span.begin - file_.line_span(file_.line_of(token.span.begin)).begin <
+                 indent.size();
     });
     std::vector<std::string> texts;
     std::transform(pending.begin(), outside, std::back_inserter(texts), comment_text);
@@ -106,8 +115,10 @@ class Parser {
   Comments comments_of(const Line& line) const {
     Comments comments;
     for (const Token& token : line.comments_before) {
-      const bool for_tools = file_.line_of(token.span.begin) <= 2 &&
-          (token.text.starts_with("#!") || token.text.find("coding:") != std::string_view::npos || token.text.find("coding=") != std::string_view::npos);
+      const bool for_tools =
+          file_.line_of(token.span.begin) <= 2 &&
+          (token.text.starts_with("#!") || token.text.find("coding:") != std::string_view::npos ||
+           token.text.find("coding=") != std::string_view::npos);
       if (!for_tools) comments.before.push_back(comment_text(token));
     }
     for (const Token& token : line.comments_within) {
@@ -119,11 +130,13 @@ class Parser {
 
   bool starts_compound() const {
     const std::string_view first = line_.tokens[0].text;
-    return is_one_of(first, {"if", "while", "for", "try", "with", "def", "class", "async", "@", "elif", "else", "except", "finally"}) ||
+    return is_one_of(first, {"if", "while", "for", "try", "with", "def", "class", "async", "@",
+                             "elif", "else", "except", "finally"}) ||
            (first == "match" && line_.tokens.size() > 2 && line_.tokens.back().is(":"));
   }
 
-  void simple_statements(const Line& line, Tokens tokens, const Enclosure& enclosure, Block& statements) {
+  void simple_statements(const Line& line, Tokens tokens, const Enclosure& enclosure,
+                         Block& statements) {
     const std::size_t first = statements.size();
     attempt([&] {
       while (!tokens.empty()) {
@@ -138,11 +151,13 @@ class Parser {
   }
 
   void check_placement(const Stmt& stmt, const Enclosure& enclosure) const {
-    const std::string_view keyword = file_.text(stmt.span).substr(0, file_.text(stmt.span).find_first_not_of("abceiklnortu"));
+    const std::string_view keyword =
+        file_.text(stmt.span).substr(0, file_.text(stmt.span).find_first_not_of("abceiklnortu"));
     if ((stmt.is(StmtKind::Break) || stmt.is(StmtKind::Continue)) && !enclosure.in_loop) {
       reject(stmt.span, fmt::format("'{}' is outside a loop", keyword));
     }
-    if ((stmt.is(StmtKind::Return) && !enclosure.in_function) || (stmt.is(StmtKind::Nonlocal) && enclosure.level == 0)) {
+    if ((stmt.is(StmtKind::Return) && !enclosure.in_function) ||
+        (stmt.is(StmtKind::Nonlocal) && enclosure.level == 0)) {
       reject(stmt.span, fmt::format("'{}' is outside a function", keyword));
     }
   }
@@ -160,7 +175,9 @@ class Parser {
       parse_clause(tokens.first(colon + 1));
     });
     if (++enclosure.level > limits::indentation_levels) {
-      reject(tokens[0].span, fmt::format("blocks nest deeper than the limit of {}", limits::indentation_levels), Diag::Limit);
+      reject(tokens[0].span,
+             fmt::format("blocks nest deeper than the limit of {}", limits::indentation_levels),
+             Diag::Limit);
     }
     Block body;
     if (colon + 1 < tokens.size()) {
@@ -169,7 +186,9 @@ class Parser {
       enclosure.indent = line_.indent;
       body = tokens[0].text == "match" ? cases(enclosure) : block(enclosure);
     } else if (colon < tokens.size()) {
-      Diagnostic& error = diagnostics_.error(Diag::Indentation, at_end() ? tokens[colon].span : line_.tokens[0].span, "expected an indented block");
+      Diagnostic& error = diagnostics_.error(Diag::Indentation,
+                                             at_end() ? tokens[colon].span : line_.tokens[0].span,
+                                             "expected an indented block");
       if (!at_end()) error.note(tokens[0].span, "this statement needs one");
     }
     return body;
@@ -203,7 +222,8 @@ class Parser {
   }
 
   /// Adds up to `most` clauses that start with `keyword`, and says whether there was any.
-  bool add_clauses(Stmt& stmt, std::string_view keyword, const Enclosure& enclosure, std::size_t most = 1) {
+  bool add_clauses(Stmt& stmt, std::string_view keyword, const Enclosure& enclosure,
+                   std::size_t most = 1) {
     std::size_t count = 0;
     for (; count < most && next_is(keyword, enclosure); ++count) add_clause(stmt, enclosure);
     return count > 0;
@@ -219,10 +239,12 @@ class Parser {
 
   Stmt compound(const Enclosure& enclosure) {
     const Token first = line_.tokens[0];
-    const std::string_view keyword = first.text == "async" && line_.tokens.size() > 1 ? line_.tokens[1].text : first.text;
+    const std::string_view keyword =
+        first.text == "async" && line_.tokens.size() > 1 ? line_.tokens[1].text : first.text;
     if (is_one_of(keyword, {"@", "def", "class"})) return definition(enclosure);
     if (is_one_of(keyword, {"elif", "else", "except", "finally"})) {
-      reject(first.span, fmt::format("this '{}' continues no statement at its indentation", keyword));
+      reject(first.span,
+             fmt::format("this '{}' continues no statement at its indentation", keyword));
     }
     Stmt stmt;
     Enclosure inside = enclosure;
@@ -234,7 +256,8 @@ class Parser {
     if (keyword == "try" && !add_clauses(stmt, "finally", enclosure) && !handled) {
       diagnostics_.error(Diag::Syntax, first.span, "this 'try' has no 'except' or 'finally'");
     }
-    if (keyword == "match" && !stmt.blocks[0].empty()) stmt.blocks = std::vector(std::move(stmt.blocks[0][0].blocks));
+    if (keyword == "match" && !stmt.blocks[0].empty())
+      stmt.blocks = std::vector(std::move(stmt.blocks[0][0].blocks));
     return stmt;
   }
 
@@ -249,8 +272,11 @@ class Parser {
       const Line line = advance();
       keep(comments_of(line));
       if (line.tokens.size() == 1) reject(line.tokens[0].span, "invalid syntax");
-      attempt([&] { decorators.push_back(parse_expression(grammar_, Tokens(line.tokens).subspan(1))); });
-      if (!next_is("@", enclosure) && !next_is("def", enclosure) && !next_is("class", enclosure) && !next_is("async", enclosure)) {
+      attempt([&] {
+        decorators.push_back(parse_expression(grammar_, Tokens(line.tokens).subspan(1)));
+      });
+      if (!next_is("@", enclosure) && !next_is("def", enclosure) && !next_is("class", enclosure) &&
+          !next_is("async", enclosure)) {
         reject(line.tokens[0].span, "a decorator must precede a function or class");
       }
     }
@@ -261,8 +287,9 @@ class Parser {
       stmt.decorators = std::move(decorators);
     } else {
       Function function;
-      Block body = clause({enclosure.indent, enclosure.level, false, true}, stmt.comments,
-                          [&](Tokens tokens) { function = parse_function_header(grammar_, tokens); });
+      Block body =
+          clause({enclosure.indent, enclosure.level, false, true}, stmt.comments,
+                 [&](Tokens tokens) { function = parse_function_header(grammar_, tokens); });
       keep(stmt.comments);
       function.body = std::move(body);
       function.decorators = std::move(decorators);

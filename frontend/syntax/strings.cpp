@@ -16,7 +16,8 @@ void append_character(std::string& value, std::uint32_t character) {
 
 class StringBuilder {
  public:
-  StringBuilder(const SourceFile& file, const ParseExpression& parse_field) : file_(file), parse_field_(parse_field) {}
+  StringBuilder(const SourceFile& file, const ParseExpression& parse_field)
+      : file_(file), parse_field_(parse_field) {}
 
   bool has_named_escape = false;
 
@@ -24,7 +25,8 @@ class StringBuilder {
     for (const StringPiece& piece : pieces) {
       const bool is_field = !piece.value.empty();
       const std::string_view source = file_.text(piece.text);
-      const std::string text = literal.raw || literal.bytes || is_field ? std::string(source) : unescape(piece.text);
+      const std::string text =
+          literal.raw || literal.bytes || is_field ? std::string(source) : unescape(piece.text);
       if (!text.empty()) {
         if (joined.parts.empty() || !joined.parts.back().is(ExprKind::String)) {
           joined.parts.push_back({ExprKind::String, piece.text});
@@ -39,7 +41,8 @@ class StringBuilder {
   Expr field(const StringLiteral& literal, const StringPiece& piece) {
     Expr result{ExprKind::Field, span_of(piece.value)};
     const bool echoes = piece.text.end > piece.text.begin;
-    if (piece.conversion != 0 || (echoes && !piece.format)) result.text = piece.conversion != 0 ? piece.conversion : 'r';
+    if (piece.conversion != 0 || (echoes && !piece.format))
+      result.text = piece.conversion != 0 ? piece.conversion : 'r';
     result.parts.push_back(parse_field_(piece.value));
     Expr format{piece.format ? ExprKind::FString : ExprKind::Absent, result.span};
     if (piece.format) append(format, literal, *piece.format);
@@ -67,7 +70,8 @@ class StringBuilder {
       } else if (letter == 'x' || letter == 'u' || letter == 'U') {
         const std::size_t expected = letter == 'x' ? 2 : (letter == 'u' ? 4 : 8);
         const auto [character, length] = number(source.substr(i + 1, expected), 16);
-        if (length != expected || character > 0x10FFFF) reject(span, "invalid escape in this string");
+        if (length != expected || character > 0x10FFFF)
+          reject(span, "invalid escape in this string");
         append_character(value, character);
         i += length;
       } else if (letter != '\n') {
@@ -96,6 +100,7 @@ Expr parse_strings(const SourceFile& file, Tokens tokens, const ParseExpression&
   std::size_t bytes = 0;
   bool formatted = false;
   for (const Token& token : tokens) {
+    if (token.kind != TokenKind::String) reject(token.span, "invalid string prefix");
     const StringLiteral literal = Tokenizer(file, token.span.begin).read_string();
     bytes += literal.bytes ? 1 : 0;
     formatted |= literal.formatted;

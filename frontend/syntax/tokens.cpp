@@ -22,7 +22,8 @@ bool is_string_prefix(std::string_view word) {
   std::string lower;
   for (const char c : word) lower += static_cast<char>(c | 0x20);
   std::sort(lower.begin(), lower.end());
-  return lower == "r" || lower == "u" || lower == "b" || lower == "f" || lower == "br" || lower == "fr";
+  return lower == "r" || lower == "u" || lower == "b" || lower == "f" || lower == "br" ||
+         lower == "fr";
 }
 
 /// The grammar judges which letters a name may have, but takes some invisible marks for spaces.
@@ -89,13 +90,15 @@ TokenKind Tokenizer::read_word() {
   const std::uint32_t begin = at_;
   while (is_word(peek())) {
     utf8proc_int32_t character = 0;
-    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(&text_[at_]), -1, &character);
+    const auto length =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(&text_[at_]), -1, &character);
     if (!is_ascii(peek()) && is_invisible(character)) {
       reject(from(at_), fmt::format("invalid non-printable character U+{:04X}", character));
     }
     at_ += length;
   }
-  if (!is_quote(peek()) || (at_ > begin && !is_string_prefix(file_.text(from(begin))))) return TokenKind::Name;
+  if (!is_quote(peek()) || (at_ > begin && !is_string_prefix(file_.text(from(begin)))))
+    return TokenKind::Name;
   at_ = begin;
   read_string();
   return TokenKind::String;
@@ -104,7 +107,9 @@ TokenKind Tokenizer::read_word() {
 void Tokenizer::read_number() {
   const std::uint32_t begin = at_;
   const auto digits = [&](std::string_view alphabet) {
-    const auto allowed = [&](char c) { return c != '\0' && alphabet.find(c) != std::string_view::npos; };
+    const auto allowed = [&](char c) {
+      return c != '\0' && alphabet.find(c) != std::string_view::npos;
+    };
     const std::uint32_t first = at_;
     while (allowed(peek()) || (peek() == '_' && allowed(peek(1)) && text_[at_ - 1] != '.')) ++at_;
     return at_ > first;
@@ -135,8 +140,11 @@ void Tokenizer::read_number() {
     }
   }
   // Python still lets these keywords follow a number without a space.
-  constexpr std::array<std::string_view, 8> keywords = {"and", "else", "for", "if", "in", "is", "not", "or"};
-  const bool keyword_follows = std::any_of(keywords.begin(), keywords.end(), [&](std::string_view word) { return text_.substr(at_).starts_with(word); });
+  constexpr std::array<std::string_view, 8> keywords = {"and", "else", "for", "if",
+                                                        "in",  "is",   "not", "or"};
+  const bool keyword_follows =
+      std::any_of(keywords.begin(), keywords.end(),
+                  [&](std::string_view word) { return text_.substr(at_).starts_with(word); });
   if (!valid || (is_word(peek()) && !keyword_follows)) reject(from(begin), "invalid number");
 }
 
@@ -148,7 +156,9 @@ void Tokenizer::read_symbol() {
   if (opening.find(c) != std::string_view::npos) {
     open_brackets_.push_back(begin);
     if (enclosing_ + open_brackets_.size() > limits::brackets) {
-      reject(from(begin), fmt::format("brackets nest deeper than the limit of {}", limits::brackets), Diag::Limit);
+      reject(from(begin),
+             fmt::format("brackets nest deeper than the limit of {}", limits::brackets),
+             Diag::Limit);
     }
   } else if (const std::size_t pair = closing.find(c); pair != std::string_view::npos) {
     if (open_brackets_.empty() || text_[open_brackets_.back()] != opening[pair]) {
@@ -181,13 +191,15 @@ StringLiteral Tokenizer::read_string() {
 }
 
 /// Stops at the closing quote or, inside a format, at the brace that ends its field.
-std::vector<StringPiece> Tokenizer::read_pieces(const StringLiteral& literal, Span quote, int format_depth) {
+std::vector<StringPiece> Tokenizer::read_pieces(const StringLiteral& literal, Span quote,
+                                                int format_depth) {
   const std::string_view delimiter = file_.text(quote);
   std::vector<StringPiece> pieces;
   std::uint32_t begin = at_;
   while (!text_.substr(at_).starts_with(delimiter) && (format_depth == 0 || peek() != '}')) {
     const char c = peek();
-    if (c == '\0' || (c == '\n' && delimiter.size() == 1)) reject(quote, "this string is never closed");
+    if (c == '\0' || (c == '\n' && delimiter.size() == 1))
+      reject(quote, "this string is never closed");
     if (literal.bytes && !is_ascii(c)) reject(from(at_), "bytes can hold only ASCII characters");
     const bool brace = literal.formatted && (c == '{' || c == '}');
     ++at_;
@@ -219,7 +231,8 @@ StringPiece Tokenizer::read_field(const StringLiteral& literal, Span quote, int 
   inner.next();
   StringPiece field{from(open)};
   Token token = inner.next();
-  for (; token.depth > 0 && !token.is("!", 1) && !token.is(":", 1) && !token.is(":=", 1); token = inner.next()) {
+  for (; token.depth > 0 && !token.is("!", 1) && !token.is(":", 1) && !token.is(":=", 1);
+       token = inner.next()) {
     if (token.kind != TokenKind::Comment) field.value.push_back(token);
   }
   at_ = token.span.begin;
@@ -230,7 +243,8 @@ StringPiece Tokenizer::read_field(const StringLiteral& literal, Span quote, int 
   if (field.value.empty()) reject(from(open), "this f-string field is empty");
   if (peek() == '!') {
     field.conversion = peek(1);
-    if (peek(1) != 'r' && peek(1) != 's' && peek(1) != 'a') reject(from(at_), "expected !r, !s or !a");
+    if (peek(1) != 'r' && peek(1) != 's' && peek(1) != 'a')
+      reject(from(at_), "expected !r, !s or !a");
     at_ += 2;
   }
   if (peek() == ':') {

@@ -63,7 +63,9 @@ class Tokenizer {
   StringLiteral read_string();
 
  private:
-  char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
+  char peek(std::size_t ahead = 0) const {
+    return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0';
+  }
   Span from(std::uint32_t begin) const { return {file_.id(), begin, at_}; }
   void skip_blanks();
   TokenKind read_word();

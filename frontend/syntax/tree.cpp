@@ -8,19 +8,22 @@ namespace pk2cpp::syntax {
 namespace {
 
 constexpr std::array expr_names = {
-    "Absent", "Name", "Integer", "Float", "Imaginary", "String", "OpaqueString", "FString", "Field",
-    "Singleton", "Attribute", "Subscript", "Slice", "Call", "Keyword", "Starred", "Unary", "Binary",
-    "Logical", "Compare", "Operator", "Conditional", "Walrus", "Lambda", "Tuple", "List", "Set", "Dict",
-    "Pair", "Comprehension", "ForClause", "Suspend", "Alias"};
+    "Absent",       "Name",    "Integer",  "Float",       "Imaginary", "String",
+    "OpaqueString", "FString", "Field",    "Singleton",   "Attribute", "Subscript",
+    "Slice",        "Call",    "Keyword",  "Starred",     "Unary",     "Binary",
+    "Logical",      "Compare", "Operator", "Conditional", "Walrus",    "Lambda",
+    "Tuple",        "List",    "Set",      "Dict",        "Pair",      "Comprehension",
+    "ForClause",    "Suspend", "Alias"};
 static_assert(expr_names.size() == static_cast<std::size_t>(ExprKind::Alias) + 1);
 
 constexpr std::array stmt_names = {
-    "Expression", "Assign", "AugAssign", "AnnAssign", "Return", "Pass", "Break", "Continue", "Import",
-    "ImportFrom", "Global", "Nonlocal", "Assert", "Delete", "Raise", "TypeAlias", "If", "While", "For",
-    "With", "Try", "Match", "Def", "Class"};
+    "Expression", "Assign",     "AugAssign", "AnnAssign", "Return", "Pass",   "Break", "Continue",
+    "Import",     "ImportFrom", "Global",    "Nonlocal",  "Assert", "Delete", "Raise", "TypeAlias",
+    "If",         "While",      "For",       "With",      "Try",    "Match",  "Def",   "Class"};
 static_assert(stmt_names.size() == static_cast<std::size_t>(StmtKind::Class) + 1);
 
-constexpr std::array parameter_names = {"PositionalOnly", "Ordinary", "Variadic", "KeywordOnly", "Keywords"};
+constexpr std::array parameter_names = {"PositionalOnly", "Ordinary", "Variadic", "KeywordOnly",
+                                        "Keywords"};
 
 class Dumper {
  public:
@@ -94,12 +97,14 @@ void walk_expressions(const Block& block, const std::function<void(const Expr&)>
   walk(block, [&](const Stmt& stmt) {
     for (const Expr& expr : stmt.exprs) walk(expr, into_lambdas);
     if (!stmt.function) return;
-    for (const Parameter& parameter : stmt.function->parameters) walk(parameter.fallback, into_lambdas);
+    for (const Parameter& parameter : stmt.function->parameters)
+      walk(parameter.fallback, into_lambdas);
   });
 }
 
 const std::string* docstring(const Block& block) {
-  const bool found = !block.empty() && block[0].is(StmtKind::Expression) && block[0].exprs[0].is(ExprKind::String);
+  const bool found =
+      !block.empty() && block[0].is(StmtKind::Expression) && block[0].exprs[0].is(ExprKind::String);
   return found ? &block[0].exprs[0].text : nullptr;
 }
 

@@ -81,14 +81,14 @@ enum class StmtKind {
   Delete,      // ; targets...
   Raise,       // ; exception and cause, if any
   TypeAlias,
-  If,          // ; a condition for each branch; the branches, then any else
-  While,       // ; condition; body, any else
-  For,         // async or nothing; target, iterable; body, any else
-  With,        // async or nothing; Alias...; body
-  Try,         // ; an Alias for each handler; body, handlers, any else and finally
-  Match,       // ; subject; the cases, whose patterns are not kept
-  Def,         // See `function`.
-  Class,       // The name; bases and keywords; body
+  If,     // ; a condition for each branch; the branches, then any else
+  While,  // ; condition; body, any else
+  For,    // async or nothing; target, iterable; body, any else
+  With,   // async or nothing; Alias...; body
+  Try,    // ; an Alias for each handler; body, handlers, any else and finally
+  Match,  // ; subject; the cases, whose patterns are not kept
+  Def,    // See `function`.
+  Class,  // The name; bases and keywords; body
 };
 
 /// The comments around a statement, without their #. An empty entry is a blank line.
