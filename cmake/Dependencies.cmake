@@ -54,10 +54,11 @@ else()
 endif()
 
 # The source package of 0.25.0 omits the scanner, so that file comes from 0.23.6.
-set(parser ${PK2CPP_SOURCES_DIR}/tree_sitter_python-0.25.0/src/parser.c)
+set(grammar ${PK2CPP_SOURCES_DIR}/tree_sitter_python-0.25.0/src)
 set(scanner ${PK2CPP_SOURCES_DIR}/tree_sitter_python-0.23.6/src/scanner.c)
-if(EXISTS ${parser} AND EXISTS ${scanner})
-  add_library(tree_sitter_python STATIC ${parser} ${scanner})
+if(EXISTS ${grammar}/parser.c AND EXISTS ${scanner})
+  add_library(tree_sitter_python STATIC ${grammar}/parser.c ${scanner})
+  target_include_directories(tree_sitter_python PRIVATE ${grammar})
 else()
   import_library(tree_sitter_python tree_sitter/tree-sitter-python.h tree-sitter-python)
   require(tree_sitter_python_FOUND "tree-sitter-python 0.25"

@@ -20,7 +20,7 @@ endfunction()
 function(add_suite name cost)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST ${cost}
-                                          FAIL_REGULAR_EXPRESSION "Running 0 tests")
+                                          TIMEOUT 1800 FAIL_REGULAR_EXPRESSION "Running 0 tests")
 endfunction()
 
 foreach(folder codegen runtime)

@@ -1,0 +1,28 @@
+// Where Kokkos and its compiler are.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "runtime/process.hpp"
+
+namespace pk2cpp::runtime {
+
+struct Installation {
+  std::filesystem::path config_folder;  // Holds KokkosConfig.cmake.
+  std::string config;                   // The text of the CMake files there.
+
+  Words compiler;  // An absolute path, then any arguments that came with it in CXX.
+  bool is_nvcc = false;
+  std::string host_compiler;  // Set only under nvcc, and only if CXX names one.
+
+  /// Changes when the compiler does, be it behind a wrapper.
+  std::string compiler_digest;
+};
+
+/// Follows Kokkos_ROOT and CXX. Without them, this is the default that pk2cpp was configured with,
+/// or the Kokkos under `prefix`, the folder above pk2cpp's own. An Error says what to install or
+/// set.
+Installation find_installation(const std::filesystem::path& prefix);
+
+}  // namespace pk2cpp::runtime

@@ -1,0 +1,182 @@
+#include "runtime/toolchain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#include "runtime/build_info.hpp"
+#include "runtime/error.hpp"
+#include "runtime/files.hpp"
+#include "runtime/progress.hpp"
+
+namespace pk2cpp::runtime {
+namespace {
+
+#ifdef __powerpc__
+constexpr const char* native_flag = "-mcpu=native";
+#else
+constexpr const char* native_flag = "-march=native";
+#endif
+
+/// What cmake/probe/probe.cmake finds out.
+std::string probe(const Installation& kokkos) {
+  const auto cmake = find_program("cmake");
+  if (!cmake) throw Error("reading the flags of Kokkos needs cmake; install it, or put it in PATH");
+
+  const TemporaryFolder project;
+  write_file(project.path() / "CMakeLists.txt", build_info::probe_project);
+  write_file(project.path() / "probe.cmake", build_info::probe_script);
+  std::string compiler;
+  for (const std::string& word : kokkos.compiler) compiler += (compiler.empty() ? "" : ";") + word;
+
+  const Progress progress("reading the flags of Kokkos");
+  const Outcome outcome = run(
+      {{*cmake, "-DCOMPILER=" + compiler, "-DHOST_COMPILER=" + kokkos.host_compiler,
+        "-DKokkos_DIR=" + kokkos.config_folder.string(), "-P", project.path() / "probe.cmake"}});
+  if (outcome.failed()) {
+    throw Error(fmt::format(
+        "CMake cannot use the Kokkos in '{}' with the compiler '{}'; check Kokkos_ROOT and CXX\n{}",
+        kokkos.config_folder.string(), join_words(kokkos.compiler), outcome.err));
+  }
+  return read_file(project.path() / "build/facts");
+}
+
+void read_facts(const std::string& facts, Toolchain& toolchain) {
+  Words& flags = toolchain.kokkos_compile_flags;
+  std::istringstream lines(facts);
+  for (std::string name, value; std::getline(lines, name, ' ') && std::getline(lines, value);) {
+    if (name == "compiler_id") toolchain.compiler_id = value;
+    if (name == "compiler_version") toolchain.compiler_version = value;
+    if (name == "compile_flags") append(flags, split_words(value));
+    if (name == "link_flags") append(toolchain.link_flags, split_words(value));
+    if (name == "define") flags.push_back("-D" + value);
+    if (name == "include") {
+      const fs::path folder = fs::path(value).lexically_normal();
+      // Naming the compiler's own folder again would break its #include_next.
+      if (folder != "/usr/include") append(flags, {"-isystem", folder});
+      const fs::path macros = folder / "KokkosCore_config.h";
+      if (fs::exists(macros)) toolchain.kokkos_macros = read_file(macros);
+    }
+  }
+}
+
+bool names_a_cpu(const std::string& flag) {
+  return flag.starts_with("-march=") || flag.starts_with("-mcpu=") || flag.starts_with("-tp=") ||
+         flag.starts_with("-xCORE") || flag.starts_with("-xMIC") || flag == "-mavx";
+}
+
+/// What "native" means here. The nodes of a cluster share a cache, but not always a processor.
+std::string describe_cpu() {
+  static const std::set<std::string> fields = {
+      "vendor_id", "cpu family", "model",           "flags", "cpu",
+      "Features",  "CPU part",   "CPU implementer", "isa"};
+  std::ifstream cpus("/proc/cpuinfo");
+  std::string description;
+  for (std::string line; std::getline(cpus, line) && !line.empty();) {
+    if (fields.contains(line.substr(0, line.find_first_of("\t:")))) description += line;
+  }
+  return description;
+}
+
+Words float_flags(const Toolchain& toolchain, FloatMode mode) {
+  Words flags;
+  if (toolchain.compiler_id == "IntelLLVM") flags = {"-fp-model=precise"};  // Its default regroups.
+  if (mode == FloatMode::Strict) {
+    flags.emplace_back("-ffp-contract=off");
+    if (toolchain.kokkos.is_nvcc) flags.emplace_back("--fmad=false");
+  }
+  if (mode == FloatMode::Fast) {
+    // Not -ffast-math, which assumes that no value is NaN or infinite.
+    append(flags, {"-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math"});
+  }
+  return flags;
+}
+
+}  // namespace
+
+bool Toolchain::has_space(std::string_view name) const {
+  std::string macro = "\n#define KOKKOS_ENABLE_";
+  for (const unsigned char c : name) macro += static_cast<char>(std::toupper(c));
+  return kokkos_macros.find(macro + "\n") != std::string::npos;
+}
+
+std::string Toolchain::kokkos_version() const {
+  constexpr std::string_view definition = "#define KOKKOS_VERSION ";
+  const std::size_t found = kokkos_macros.find(definition);
+  if (found == std::string::npos) return "of unknown version";
+  const long number = std::strtol(&kokkos_macros[found + definition.size()], nullptr, 10);
+  return fmt::format("{}.{}.{:02}", number / 10000, number / 100 % 100, number % 100);
+}
+
+bool Toolchain::can_precompile() const {
+  return (compiler_id == "GNU" || compiler_id == "Clang") && !has_space("Cuda") &&
+         !has_space("HIP") && !has_space("SYCL");
+}
+
+Words Toolchain::compile_flags(const BuildOptions& options) const {
+  Words flags = kokkos_compile_flags;
+  if (!kokkos.host_compiler.empty()) append(flags, {"-ccbin", kokkos.host_compiler});
+  if (options.debug) {
+    append(flags, {"-g", "-O0"});
+    if (kokkos.is_nvcc) flags.emplace_back("-G");
+  } else {
+    append(flags, {"-O3", "-DNDEBUG"});
+  }
+  if (std::ranges::none_of(flags, names_a_cpu) &&
+      std::ranges::none_of(options.extra_flags, names_a_cpu)) {
+    flags.emplace_back(native_flag);
+  }
+  append(flags, float_flags(*this, options.float_mode));
+  append(flags, options.extra_flags);
+  return flags;
+}
+
+Key Toolchain::key(const BuildOptions& options) const {
+  Key key;
+  key.add(kokkos.compiler_digest).add(kokkos.config).add(kokkos_macros).add(describe_cpu());
+  key.add_words(compile_flags(options)).add_words(link_flags);
+  for (const std::string& library : link_flags) {
+    if (library.starts_with('/')) key.add_file_status(library);
+  }
+  // The debugger resolves the relative paths of #line from the folder of the compilation.
+  if (options.debug) key.add(fs::current_path().string());
+  return key;
+}
+
+fs::path own_prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+
+fs::path find_support_folder(const fs::path& prefix) {
+  fs::path folder = prefix / "include";
+  if (!fs::exists(folder / "pk2cpp.hpp")) {
+    throw Error(fmt::format(
+        "the support header '{}' is missing; keep pk2cpp's include folder beside its bin folder",
+        (folder / "pk2cpp.hpp").string()));
+  }
+  return folder;
+}
+
+Toolchain find_toolchain(const fs::path& prefix, const Cache& cache) {
+  Toolchain toolchain;
+  toolchain.support_folder = find_support_folder(prefix);
+  toolchain.kokkos = find_installation(prefix);
+  const Installation& kokkos = toolchain.kokkos;
+
+  Key key;
+  key.add(build_info::probe_project).add(build_info::probe_script);
+  key.add(kokkos.config_folder.string()).add(kokkos.config).add(kokkos.compiler_digest);
+  const auto make = [&](const fs::path& draft) { write_file(draft, probe(kokkos)); };
+  read_facts(read_file(cache.entry("toolchain", key).obtain("facts", make)), toolchain);
+  if (toolchain.kokkos_macros.empty()) {
+    throw Error(
+        fmt::format("the Kokkos in '{}' has no headers; install it again, or set Kokkos_ROOT",
+                    kokkos.config_folder.string()));
+  }
+  return toolchain;
+}
+
+}  // namespace pk2cpp::runtime

@@ -1,0 +1,57 @@
+// What compiles generated code: a Kokkos, its compiler and flags, and the support headers.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "runtime/cache.hpp"
+#include "runtime/installation.hpp"
+#include "runtime/process.hpp"
+
+namespace pk2cpp::runtime {
+
+enum class FloatMode {
+  Default,  // A multiplication and an addition may fuse.
+  Strict,   // Every operation rounds.
+  Fast,     // Operations may also be regrouped. NaN and infinity keep their meaning.
+};
+
+struct BuildOptions {
+  bool debug = false;
+  FloatMode float_mode = FloatMode::Default;
+  Words extra_flags = {};  // Placed last, so that they win.
+};
+
+struct Toolchain {
+  Installation kokkos;
+  std::filesystem::path support_folder;
+
+  std::string compiler_id;  // As CMake names it: GNU, Clang. Under nvcc, the host compiler's.
+  std::string compiler_version;
+  Words kokkos_compile_flags;
+  Words link_flags;
+  std::string kokkos_macros;  // The text of KokkosCore_config.h.
+
+  /// `name` is spelled as Kokkos's class is: "OpenMP".
+  bool has_space(std::string_view name) const;
+  std::string kokkos_version() const;
+  bool can_precompile() const;
+
+  /// All but the include path of the support headers.
+  Words compile_flags(const BuildOptions& options) const;
+
+  /// Covers all that shapes a binary, other than its sources.
+  Key key(const BuildOptions& options) const;
+};
+
+/// The folder above the one that holds the running executable.
+std::filesystem::path own_prefix();
+
+/// The folder under `prefix` that holds pk2cpp.hpp.
+std::filesystem::path find_support_folder(const std::filesystem::path& prefix);
+
+/// The first call for a Kokkos and a compiler asks CMake for the flags; later ones read the cache.
+Toolchain find_toolchain(const std::filesystem::path& prefix, const Cache& cache);
+
+}  // namespace pk2cpp::runtime
