@@ -38,12 +38,13 @@ std::string probe(const Installation& kokkos) {
   const Outcome outcome = run(
       {{*cmake, "-DCOMPILER=" + compiler, "-DHOST_COMPILER=" + kokkos.host_compiler,
         "-DKokkos_DIR=" + kokkos.config_folder.string(), "-P", project.path() / "probe.cmake"}});
-  if (outcome.failed()) {
+  const fs::path facts = project.path() / "build/facts";
+  if (outcome.failed() || !fs::exists(facts)) {
     throw Error(fmt::format(
         "CMake cannot use the Kokkos in '{}' with the compiler '{}'; check Kokkos_ROOT and CXX\n{}",
         kokkos.config_folder.string(), join_words(kokkos.compiler), outcome.err));
   }
-  return read_file(project.path() / "build/facts");
+  return read_file(facts);
 }
 
 void read_facts(const std::string& facts, Toolchain& toolchain) {

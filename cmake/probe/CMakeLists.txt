@@ -9,15 +9,23 @@ find_package(Kokkos REQUIRED CONFIG)
 set(CMAKE_CXX_STANDARD 17)
 file(WRITE "${PROJECT_BINARY_DIR}/probe.cpp" "")
 add_executable(probe "${PROJECT_BINARY_DIR}/probe.cpp")
-if(TARGET Kokkos::kokkos)
-  target_link_libraries(probe Kokkos::kokkos)
-else()  # An older Kokkos, installed as a part of Trilinos.
+if(Kokkos_PACKAGE_LIST AND Kokkos_INCLUDE_DIRS)
+  # A Kokkos 3 installed as a part of Trilinos. In Debian's, Kokkos::kokkos has wrong paths.
   target_include_directories(probe SYSTEM PRIVATE ${Kokkos_INCLUDE_DIRS})
   target_link_libraries(probe ${Kokkos_LIBRARIES})
   if(Kokkos_ENABLE_OPENMP)
     find_package(OpenMP REQUIRED)
     target_link_libraries(probe OpenMP::OpenMP_CXX)
   endif()
+else()
+  target_link_libraries(probe Kokkos::kokkos)
+endif()
+
+# CMake leaves out the folders that nvcc searches by itself, but the loader may not know them.
+if(TARGET CUDA::cudart)
+  get_target_property(cudart CUDA::cudart IMPORTED_LOCATION)
+  get_filename_component(cudart_folder "${cudart}" DIRECTORY)
+  target_link_options(probe PRIVATE "-Wl,-rpath,${cudart_folder}")
 endif()
 
 file(WRITE "${PROJECT_BINARY_DIR}/facts"

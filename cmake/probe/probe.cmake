@@ -1,5 +1,6 @@
 # Configures the project in this folder for COMPILER and the Kokkos in Kokkos_DIR, and asks CMake's
-# file API for its command lines. The result is build/facts, with one "KEY VALUE" on each line.
+# file API for its command lines. The result is build/facts, with one "KEY VALUE" on each line,
+# or no such file on failure.
 cmake_minimum_required(VERSION 3.19)
 
 set(build "${CMAKE_CURRENT_LIST_DIR}/build")
@@ -22,7 +23,11 @@ endif()
 execute_process(
   COMMAND "${CMAKE_COMMAND}" -Wno-dev -S "${CMAKE_CURRENT_LIST_DIR}" -B "${build}"
           "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DKokkos_DIR=${Kokkos_DIR}"
-  OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+  OUTPUT_QUIET RESULT_VARIABLE failed)
+if(failed)
+  file(REMOVE "${build}/facts")
+  return()  # CMake has said why.
+endif()
 
 file(GLOB reply "${api}/reply/target-probe-*.json")
 file(READ "${reply}" target)
