@@ -1,0 +1,3 @@
+"""The package that imports.py draws on."""
+
+HALO = 1

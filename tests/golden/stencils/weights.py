@@ -1,0 +1,2 @@
+SIDE = 3
+CENTRE = -2 * SIDE
