@@ -20,10 +20,10 @@ def test_runs_in_every_space(pk2cpp, spaces, printed):
         assert pk2cpp.ok("run", "--space", space, "squares.py") == printed
 
 
-def test_arguments_after_the_file_are_the_programs(pk2cpp, printed):
-    assert pk2cpp.ok("run", "squares.py", "--version", "-o", "x") == printed
-    result = pk2cpp("run", "squares.py", "--kokkos-help")
-    assert "Kokkos command line arguments" in result.stdout
+def test_arguments_after_the_file_are_the_programs(pk2cpp):
+    Path("echo.py").write_text('import sys\n\nif __name__ == "__main__":\n    print(sys.argv)\n')
+    words = ["echo.py", "--version", "-o", "a b", "--"]
+    assert pk2cpp.ok("run", *words) == f"{words}\n"
 
 
 def test_the_status_is_the_programs(pk2cpp):
