@@ -1,0 +1,17 @@
+// From the IR to Kokkos C++ that people can read.
+#pragma once
+
+#include <string>
+
+#include "ir/ir.hpp"
+
+namespace pk2cpp::codegen {
+
+struct Options {
+  bool line_directives = false;  // Map every line back to the Python, for debuggers.
+};
+
+/// A program if the module has an entry, else a header-only library of its launchers.
+std::string emit_cpp(const ir::Module& module, const Sources& sources, const Options& options);
+
+}  // namespace pk2cpp::codegen

@@ -1,0 +1,63 @@
+// Writes one function.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "codegen/expressions.hpp"
+#include "codegen/writer.hpp"
+
+namespace pk2cpp::codegen {
+
+class FunctionWriter {
+ public:
+  FunctionWriter(const ir::Module& module, const Outline& outline, ir::FunctionId id, Writer& out);
+
+  /// Each writer does one of the two.
+  void write_declaration();
+  void write_definition();
+
+ private:
+  // function.cpp
+  void signature(std::string_view ending);
+  std::string parameter(ir::SymbolId id, const std::string& type);
+  void view_assertions();
+
+  // statements.cpp
+  void block(const ir::Block& statements);
+  void write(const ir::Comment& comment);
+  void write(const ir::Declare& declare);
+  void write(const ir::Assign& assign);
+  void write(const ir::Evaluate& evaluate);
+  void write(const ir::If& choice);
+  void write(const ir::For& loop);
+  void write(const ir::While& loop);
+  void write(const ir::Break& jump);
+  void write(const ir::Continue& jump);
+  void write(const ir::Return& exit);
+  void write(const ir::Assert& check);
+  Code evaluate_once(const ir::Expr& expr, std::string_view name);
+
+  // parallel.cpp
+  struct Reduction;
+  struct Dispatch;
+  void write(const ir::Parallel& parallel);
+  void write(const ir::Single& single);
+  Reduction prepare_reduction(const ir::Parallel& parallel);
+  Dispatch nested_dispatch(const ir::Parallel& parallel, const Reduction& reduction);
+  void launch(const ir::Parallel& parallel, const Reduction& reduction);
+  std::string open_lambda(const ir::Parallel& parallel, const Reduction& reduction);
+  void finish_lambda(const ir::Parallel& parallel, const Reduction& reduction);
+  void dispatch(const ir::Parallel& parallel, const Reduction& reduction, const Dispatch& form);
+
+  const ir::Module& module_;
+  const Outline& outline_;
+  ir::FunctionId id_;
+  const ir::Function& function_;
+  Writer& out_;
+  Variables variables_;
+  Expressions expressions_;
+  std::unordered_map<ir::SymbolId, std::string> template_parameters_;
+};
+
+}  // namespace pk2cpp::codegen

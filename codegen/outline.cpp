@@ -1,0 +1,197 @@
+#include "codegen/outline.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "codegen/names.hpp"
+
+namespace pk2cpp::codegen {
+
+using namespace ir;
+
+namespace {
+
+bool writes_to_console(const Expr& expr) {
+  if (expr.is(BinaryOp::Power) && is_signed(expr.type().scalar)) {
+    return integer_value(expr[1]).value_or(-1) < 0;
+  }
+  const auto* intrinsic = expr.as<Intrinsic>();
+  return expr.is(Builtin::Printf) || expr.is(Builtin::Print) || expr.is(Builtin::PrintLine) ||
+         expr.is(Builtin::Fail) || expr.is(Builtin::IntegerRoot) || expr.is(Builtin::TeamScratch) ||
+         expr.is(Builtin::ThreadScratch) ||
+         (intrinsic != nullptr && name_of(intrinsic->builtin).starts_with("Checked"));
+}
+
+}  // namespace
+
+std::string_view scalar_name(Scalar scalar) {
+  constexpr std::array names = {"bool",
+                                "std::int8_t",
+                                "std::int16_t",
+                                "std::int32_t",
+                                "std::int64_t",
+                                "std::uint8_t",
+                                "std::uint16_t",
+                                "std::uint32_t",
+                                "std::uint64_t",
+                                "float",
+                                "double",
+                                "Kokkos::complex<float>",
+                                "Kokkos::complex<double>"};
+  return names[static_cast<std::size_t>(scalar)];
+}
+
+std::string_view layout_name(Layout layout) {
+  constexpr std::array names = {"Kokkos::LayoutRight", "Kokkos::LayoutLeft", "Kokkos::LayoutStride",
+                                "Space::array_layout"};
+  return names[static_cast<std::size_t>(layout)];
+}
+
+std::string space_name(Space space) {
+  if (space == Space::Program) return "Space";
+  if (space == Space::Default) return "Kokkos::DefaultExecutionSpace";
+  return fmt::format("pk::{}", space_names[static_cast<std::size_t>(space)]);
+}
+
+bool is_named_constant(const Symbol& symbol) {
+  if (!symbol.constant) return false;
+  if (symbol.type.is(TypeKind::String)) {
+    return std::get<std::string>(*symbol.constant).find('\0') == std::string::npos;
+  }
+  return symbol.type.is(TypeKind::Number) && !is_complex(symbol.type.scalar);
+}
+
+Outline::Outline(const Module& module) : module_(module) {
+  if (module.entry) add(*module.entry);
+  for (std::size_t i = 0; !module.entry && i < module.functions.size(); ++i) {
+    if (module.functions[i].kind == FunctionKind::Launcher) add(static_cast<FunctionId>(i));
+  }
+  while (!records_wanted_.empty()) place(records_wanted_.extract(records_wanted_.begin()).value());
+  choose_names();
+}
+
+void Outline::add(FunctionId id) {
+  if (const auto [entry, is_new] = function_placed_.emplace(id, false); !is_new) {
+    if (!entry->second) functions_declared_ahead.insert(id);
+    return;
+  }
+  const Function& function = module_[id];
+  add(function.result);
+  for (const SymbolId parameter : function.parameters) add(module_[parameter].type);
+  walk(function.body, [&](const Stmt& stmt) {
+    if (const auto* declare = stmt.as<Declare>()) add(module_[declare->symbol].type);
+  });
+  std::vector<FunctionId> callees;
+  walk_expressions(function.body, [&](const Expr& expr) {
+    add(expr.type());
+    if (writes_to_console(expr)) console_users_.insert(id);
+    if (const auto* call = expr.as<Call>()) callees.push_back(call->function);
+    const auto* variable = expr.as<Variable>();
+    if (variable != nullptr && is_named_constant(module_[variable->symbol])) {
+      constants.insert(variable->symbol);
+    }
+  });
+  for (const FunctionId callee : callees) {
+    if (callee != id) add(callee);
+    if (needs_console(callee)) console_users_.insert(id);
+  }
+  function_placed_[id] = true;
+  functions.push_back(id);
+}
+
+void Outline::add(const Type& type) {
+  if (type.is(TypeKind::RandomPool)) uses_random = true;
+  if (type.is(TypeKind::BinOp) || type.is(TypeKind::BinSort)) uses_sort = true;
+  if ((type.is(TypeKind::Struct) || type.is(TypeKind::Object)) &&
+      !record_placed_.contains(type.record)) {
+    records_wanted_.insert(type.record);
+  }
+  for (const Type& item : type.items) add(item);
+}
+
+void Outline::place(RecordId id) {
+  if (!record_placed_.emplace(id, false).second) return;
+  for (const Record::Member& field : module_[id].fields) {
+    add(field.type);
+    place_parts(field.type, true);
+  }
+  record_placed_[id] = true;
+  records.push_back(id);
+}
+
+void Outline::place_parts(const Type& type, bool by_value) {
+  if (type.is(TypeKind::Struct) && by_value) {
+    place(type.record);
+  } else if (type.is(TypeKind::Struct) || type.is(TypeKind::Object)) {
+    const auto placed = record_placed_.find(type.record);
+    if (placed == record_placed_.end() || !placed->second) {
+      records_declared_ahead.insert(type.record);
+    }
+  }
+  for (const Type& item : type.items) place_parts(item, by_value && !type.is(TypeKind::List));
+}
+
+void Outline::choose_names() {
+  namespace_name = module_.entry ? "program" : safe_namespace(module_.library_name);
+  NamePool pool;
+  for (const FunctionId id : functions) pool.expect(module_[id].name);
+  for (const RecordId id : records) pool.expect(module_[id].name);
+  for (const SymbolId id : constants) pool.expect(module_[id].name);
+
+  // Launchers choose first, as C++ callers know them by name.
+  const std::set<FunctionId> in_source_order(functions.begin(), functions.end());
+  for (const bool launchers : {true, false}) {
+    for (const FunctionId id : in_source_order) {
+      if ((module_[id].kind == FunctionKind::Launcher) != launchers) continue;
+      function_names_[id] = pool.take(module_[id].name);
+    }
+  }
+  for (const SymbolId id : constants) constant_names_[id] = pool.take(module_[id].name);
+  pool.forbid(namespace_name);  // A type of that name would capture qualified calls.
+  for (const RecordId id : records) {
+    type_names.insert(record_names_[id] = pool.take(module_[id].name));
+  }
+  for (const RecordId id : records) {
+    NamePool fields(&type_names);
+    for (const Record::Member& field : module_[id].fields) fields.expect(field.name);
+    for (const Record::Member& field : module_[id].fields) {
+      field_names_[id].push_back(fields.take(field.name));
+    }
+  }
+}
+
+std::string Outline::type_name(const Type& type) const {
+  std::string items;
+  for (const Type& item : type.items) items += (items.empty() ? "" : ", ") + type_name(item);
+  const std::string_view scalar = scalar_name(type.scalar);
+  switch (type.kind) {
+    case TypeKind::None: return "void";
+    case TypeKind::Number: return std::string(scalar);
+    case TypeKind::Text: return "const char*";
+    case TypeKind::String: return "std::string";
+    case TypeKind::Tuple: return fmt::format("pk::Tuple<{}>", items);
+    case TypeKind::FixedList: return fmt::format("pk::FixedList<{}, {}>", items, type.rank);
+    case TypeKind::List: return fmt::format("pk::List<{}>", items);
+    case TypeKind::View: return fmt::format("pk::Subview<{}, {}>", scalar, type.rank);
+    case TypeKind::Array:
+      if (type.layout == Layout::Right) return fmt::format("pk::Array<{}, {}>", scalar, type.rank);
+      return fmt::format("pk::Array<{}, {}, {}>", scalar, type.rank, layout_name(type.layout));
+    case TypeKind::Struct: return name(type.record);
+    case TypeKind::Object: return fmt::format("pk::Ref<{}>", name(type.record));
+    case TypeKind::Located: return fmt::format("pk::Located<{}>", scalar);
+    case TypeKind::Extrema: return fmt::format("pk::Extrema<{}>", scalar);
+    case TypeKind::Team: return "const auto&";  // Only its policy knows the type.
+    case TypeKind::RangePolicy: return fmt::format("pk::RangePolicy<{}>", space_name(type.space));
+    case TypeKind::MDRangePolicy:
+      return fmt::format("pk::MDRangePolicy<{}, {}>", space_name(type.space), type.rank);
+    case TypeKind::TeamPolicy: return fmt::format("pk::TeamPolicy<{}>", space_name(type.space));
+    case TypeKind::Timer: return "pk::Timer";
+    case TypeKind::RandomPool: return fmt::format("pk::RandomPool<Space, {}>", type.rank);
+    case TypeKind::BinOp: return fmt::format("pk::BinOp<Space, {}, {}>", scalar, type.rank);
+    case TypeKind::BinSort: return fmt::format("pk::BinSort<Space, {}, {}>", scalar, type.rank);
+  }
+  return "";
+}
+
+}  // namespace pk2cpp::codegen

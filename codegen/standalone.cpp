@@ -1,0 +1,145 @@
+#include "codegen/standalone.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <optional>
+#include <set>
+#include <sstream>
+#include <stdexcept>
+#include <vector>
+
+namespace pk2cpp::codegen {
+namespace {
+
+constexpr std::string_view name_characters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+constexpr std::string_view umbrella = "pk2cpp.hpp";
+
+/// The support header that the line includes, if any.
+std::optional<std::string> included_by(std::string_view line) {
+  constexpr std::string_view directive = "#include <";
+  if (!line.starts_with(directive) || !line.substr(directive.size()).starts_with("pk2cpp")) {
+    return std::nullopt;
+  }
+  return std::string(line.substr(directive.size(), line.find('>') - directive.size()));
+}
+
+/// The name that a line declares, if it starts a declaration at column 0.
+std::string declared_by(std::string_view line) {
+  if (line.find_first_of(" /#}") == 0 || line.starts_with("template")) return "";
+  const bool is_class = line.starts_with("struct ") || line.starts_with("class ");
+  line = line.substr(0, line.find_first_of(is_class ? "{;" : "({=;"));
+  if (is_class) line = line.substr(0, line.find(" : "));
+  line = line.substr(0, line.find_last_of(name_characters) + 1);
+  return std::string(line.substr(line.find_last_not_of(name_characters) + 1));
+}
+
+std::set<std::string> support_names_in(std::string_view code) {
+  std::set<std::string> names;
+  for (const std::string_view prefix : {"pk::", "pk2cpp::"}) {
+    for (auto at = code.find(prefix); at != std::string_view::npos; at = code.find(prefix, at)) {
+      at += prefix.size();
+      names.emplace(code.substr(at, code.find_first_not_of(name_characters, at) - at));
+    }
+  }
+  names.erase("");
+  return names;
+}
+
+struct Part {
+  std::vector<std::string> includes;
+  std::set<std::string> public_names;
+  std::string text;  // Without those includes.
+};
+
+Part read_part(const std::filesystem::path& path) {
+  std::ifstream file(path);
+  if (!file) throw std::runtime_error("cannot read the support header " + path.string());
+  Part part;
+  bool is_private = false;
+  for (std::string line; std::getline(file, line);) {
+    if (auto header = included_by(line)) {
+      part.includes.push_back(std::move(*header));
+      continue;
+    }
+    if (line.find("namespace detail") != std::string::npos) is_private = !line.starts_with('}');
+    if (!is_private) part.public_names.insert(declared_by(line));
+    if (line != "#pragma once" && !(line.empty() && part.text.ends_with("\n\n"))) {
+      part.text.append(line).append("\n");
+    }
+  }
+  return part;
+}
+
+class Inliner {
+ public:
+  explicit Inliner(std::filesystem::path include_dir) : include_dir_(std::move(include_dir)) {}
+
+  void add(const std::string& header) {
+    if (!added_.insert(header).second) return;
+    for (const std::string& needed : part(header).includes) add(needed);
+
+    // Two standalone libraries may meet in one translation unit.
+    std::string guard = std::filesystem::path(header).stem().string();
+    std::transform(guard.begin(), guard.end(), guard.begin(),
+                   [](unsigned char c) { return std::toupper(c); });
+    text_ += fmt::format("#ifndef PK2CPP_{0}_HPP\n#define PK2CPP_{0}_HPP\n{1}#endif\n\n", guard,
+                         part(header).text);
+  }
+
+  void add_declarations_of(const std::set<std::string>& names) {
+    const std::vector<std::string>& headers = part(std::string(umbrella)).includes;
+    for (const std::string& header : headers) {
+      const std::set<std::string>& declared = part(header).public_names;
+      const auto is_used = [&](const std::string& name) { return names.contains(name); };
+      if (std::any_of(declared.begin(), declared.end(), is_used)) add(header);
+    }
+    // Values are printed through `describe`, which generated code never spells.
+    for (const std::string& header : headers) {
+      const std::vector<std::string>& needs = part(header).includes;
+      const auto is_added = [&](const std::string& needed) { return added_.contains(needed); };
+      if (part(header).public_names.contains("describe") &&
+          std::all_of(needs.begin(), needs.end(), is_added))
+        add(header);
+    }
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  const Part& part(const std::string& header) {
+    if (!parts_.contains(header)) parts_[header] = read_part(include_dir_ / header);
+    return parts_[header];
+  }
+
+  std::filesystem::path include_dir_;
+  std::map<std::string, Part> parts_;
+  std::set<std::string> added_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string inline_support(const std::string& code, const std::filesystem::path& include_dir) {
+  Inliner inliner(include_dir);
+  inliner.add("pk2cpp/base.hpp");
+  std::string before;
+  std::string after;
+  bool is_past_includes = false;
+  std::istringstream lines(code);
+  for (std::string line; std::getline(lines, line);) {
+    if (const auto header = included_by(line)) {
+      if (*header != umbrella) inliner.add(*header);
+      is_past_includes = true;
+    } else {
+      (is_past_includes ? after : before).append(line).append("\n");
+    }
+  }
+  inliner.add_declarations_of(support_names_in(code));
+  return before + inliner.text() + after.substr(after.starts_with('\n') ? 1 : 0);
+}
+
+}  // namespace pk2cpp::codegen

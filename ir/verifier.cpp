@@ -1,0 +1,360 @@
+#include "ir/verifier.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <unordered_map>
+
+namespace pk2cpp::ir {
+namespace {
+
+bool is_place(const Expr& expr) {
+  if (expr.as<Field>() != nullptr) return expr[0].type().is(TypeKind::Object) || is_place(expr[0]);
+  return expr.as<Variable>() != nullptr || expr.as<Element>() != nullptr;
+}
+
+bool is_promoted(const Type& type) {
+  return type.is(TypeKind::Number) &&
+         (type.scalar == Scalar::Int64 || type.scalar >= Scalar::UInt32);
+}
+
+class Verifier {
+ public:
+  Verifier(const Module& module, const Function& function) : module_(module), function_(function) {}
+
+  void run() {
+    span_ = function_.span;
+    context_.in_kernel = function_.kind == FunctionKind::Device;
+    context_.result = function_.result;
+    for (const SymbolId parameter : function_.parameters) declare(parameter, Role::Local);
+    check(function_.body);
+    if (function_.kind != FunctionKind::Launcher) return;
+    require(launches_ == 1, "a launcher has one launch");
+    require(!function_.parameters.empty() && module_[function_.parameters[0]].type.is_policy(),
+            "a launcher takes a policy first");
+  }
+
+ private:
+  enum class Role { Local, LoopIndex, PartialResult };
+  struct Binding {
+    Role role;
+    int parallel_depth;
+  };
+  struct Context {
+    bool in_kernel = false;
+    bool in_loop = false;
+    int parallel_depth = 0;
+    Type result;
+  };
+
+  void require(bool holds, std::string_view rule, std::string_view subject = "") const {
+    if (holds) return;
+    throw std::logic_error(fmt::format("invalid IR in '{}', at byte {}: {}{}{}", function_.name,
+                                       span_.begin, rule, subject.empty() ? "" : ": ", subject));
+  }
+
+  void require_type(const Type& found, const Type& wanted, std::string_view what) const {
+    if (same_storage(found, wanted)) return;
+    require(false, what, fmt::format("{} instead of {}", to_string(found), to_string(wanted)));
+  }
+
+  void require_operands(const Expr& expr, std::size_t count) const {
+    require(expr.operands().size() == count, "wrong number of operands");
+  }
+
+  const Symbol& symbol(SymbolId id) const {
+    require(static_cast<std::size_t>(id) < module_.symbols.size(), "no such symbol");
+    return module_[id];
+  }
+
+  const Symbol& visible(SymbolId id) const {
+    require(symbol(id).constant || scope_.contains(id), "a variable is out of scope",
+            symbol(id).name);
+    return module_[id];
+  }
+
+  void declare(SymbolId id, Role role) {
+    require(
+        !symbol(id).constant && scope_.emplace(id, Binding{role, context_.parallel_depth}).second,
+        "a variable is declared twice", symbol(id).name);
+    require(!symbol(id).type.is(TypeKind::None), "a variable has no type", symbol(id).name);
+    declared_.push_back(id);
+  }
+
+  void forget_after(std::size_t count) {
+    for (; declared_.size() > count; declared_.pop_back()) scope_.erase(declared_.back());
+  }
+
+  void check_assignable(SymbolId id) const {
+    const std::string& name = visible(id).name;
+    require(scope_.contains(id) && scope_.at(id).role != Role::LoopIndex,
+            "a constant or a loop's index is assigned", name);
+    require(scope_.at(id).parallel_depth == context_.parallel_depth ||
+                scope_.at(id).role == Role::PartialResult || module_[id].reference,
+            "a parallel body assigns a variable from outside", name);
+  }
+
+  // ---- Expressions ----
+
+  void check(const Expr& expr) const {
+    for (const Expr& operand : expr.operands()) check(operand);
+    std::visit([&](const auto& op) { check(op, expr); }, expr.operation());
+  }
+
+  void check(const Constant& op, const Expr& expr) const {
+    if (!op.value) return;
+    const Type& type = expr.type();
+    const bool is_text = type.is(TypeKind::Text) || type.is(TypeKind::String);
+    require(is_text || type.is(TypeKind::Number), "a constant is a number or text");
+    require(is_text == std::holds_alternative<std::string>(*op.value) &&
+                (is_text || type.scalar >= Scalar::Float32 ||
+                 std::holds_alternative<Integer>(*op.value)),
+            "a constant's value is not of its type", to_string(type));
+  }
+
+  void check(const Variable& op, const Expr& expr) const {
+    require_type(expr.type(), visible(op.symbol).type, visible(op.symbol).name);
+  }
+
+  void check(const Element& /*op*/, const Expr& expr) const {
+    require(!expr.operands().empty(), "an element has a container");
+    const Type& container = expr[0].type();
+    const bool is_list = container.is(TypeKind::List) || container.is(TypeKind::FixedList);
+    require(is_list || container.is(TypeKind::View) || container.is(TypeKind::Array),
+            "this has no elements", to_string(container));
+    require_operands(expr, is_list ? 2 : container.rank + 1);
+    for (std::size_t i = 1; i < expr.operands().size(); ++i) {
+      require_type(expr[i].type(), int_type(), "an index");
+    }
+    require_type(expr.type(), is_list ? container.items.at(0) : Type::number(container.scalar),
+                 "an element");
+  }
+
+  void check(const Field& op, const Expr& expr) const {
+    require_operands(expr, 1);
+    const Type& owner = expr[0].type();
+    if (owner.is(TypeKind::Tuple)) {
+      require_type(expr.type(), owner.items.at(op.index), "a tuple's item");
+    } else if (owner.is(TypeKind::Struct) || owner.is(TypeKind::Object)) {
+      const Record& record = module_.records.at(static_cast<std::size_t>(owner.record));
+      require_type(expr.type(), record.fields.at(op.index).type, "a field");
+    } else {
+      require((owner.is(TypeKind::Located) && op.index < 2) ||
+                  (owner.is(TypeKind::Extrema) && op.index < 4),
+              "no such field", to_string(owner));
+      require_type(expr.type(), op.index % 2 == 0 ? Type::number(owner.scalar) : int_type(),
+                   "a field");
+    }
+  }
+
+  void check(const Aggregate& /*op*/, const Expr& expr) const {
+    const Type& type = expr.type();
+    const bool is_tuple = type.is(TypeKind::Tuple);
+    require(is_tuple || type.is(TypeKind::FixedList) || type.is(TypeKind::List),
+            "this has no items", to_string(type));
+    if (!type.is(TypeKind::List)) require_operands(expr, is_tuple ? type.items.size() : type.rank);
+    for (std::size_t i = 0; i < expr.operands().size(); ++i) {
+      require_type(expr[i].type(), type.items.at(is_tuple ? i : 0), "an item");
+    }
+  }
+
+  void check(const Unary& op, const Expr& expr) const {
+    require_operands(expr, 1);
+    require_type(expr[0].type(), expr.type(), "a unary operand");
+    require(op.op == UnaryOp::Not ? expr.type().is(Scalar::Bool)
+                                  : is_promoted(expr.type()) || expr.type().is(Scalar::Int32),
+            "a unary operator does not take this", to_string(expr.type()));
+  }
+
+  void check(const Binary& op, const Expr& expr) const {
+    require_operands(expr, 2);
+    const Type& type = expr[0].type();
+    require_type(expr[1].type(), type, "a second operand");
+    require_type(expr.type(), op.op >= BinaryOp::Equal ? bool_type() : type,
+                 "an operator's result");
+    bool allowed = is_promoted(type) || (type.is(Scalar::Bool) && op.op >= BinaryOp::BitAnd);
+    if (op.op >= BinaryOp::And) {
+      allowed = type.is(Scalar::Bool);
+    } else if (op.op >= BinaryOp::Equal) {
+      allowed = allowed || type.is(TypeKind::String);
+    } else if (op.op >= BinaryOp::ShiftLeft) {
+      allowed = allowed && type.scalar < Scalar::Float32;
+    } else if (op.op == BinaryOp::Divide) {
+      allowed = allowed && type.scalar >= Scalar::Float32;
+    }
+    require(allowed, "a binary operator does not take this", to_string(type));
+  }
+
+  void check(const Cast& /*op*/, const Expr& expr) const {
+    require_operands(expr, 1);
+    const Type& from = expr[0].type();
+    if (from.is(TypeKind::Array)) {
+      require_type(expr.type(), Type::array(from.scalar, from.rank, Layout::Stride), "a cast");
+    } else {
+      require(from.is(TypeKind::Number) && expr.type().is(TypeKind::Number), "no such cast",
+              to_string(from));
+    }
+  }
+
+  void check(const Select& /*op*/, const Expr& expr) const {
+    require_operands(expr, 3);
+    require_type(expr[0].type(), bool_type(), "a condition");
+    require_type(expr[1].type(), expr.type(), "a chosen value");
+    require_type(expr[2].type(), expr.type(), "a chosen value");
+  }
+
+  void check(const Math& op, const Expr& expr) const {
+    require(!expr.operands().empty() && expr[0].type().is(TypeKind::Number) &&
+                expr[0].type().scalar >= Scalar::Float32,
+            "a math function takes floats", op.name);
+  }
+
+  void check(const Call& op, const Expr& expr) const {
+    const Function& callee = module_.functions.at(static_cast<std::size_t>(op.function));
+    require(!context_.in_kernel || callee.kind == FunctionKind::Device, "a kernel calls host code",
+            callee.name);
+    require_operands(expr, callee.parameters.size());
+    for (std::size_t i = 0; i < callee.parameters.size(); ++i) {
+      const Symbol& parameter = symbol(callee.parameters[i]);
+      require_type(expr[i].type(), parameter.type, parameter.name);
+      require(!parameter.reference || is_place(expr[i]), "a reference needs a place",
+              parameter.name);
+    }
+    require_type(expr.type(), callee.result, callee.name);
+  }
+
+  void check(const Intrinsic& /*op*/, const Expr& /*expr*/) const {}
+
+  void check(const Atomic& op, const Expr& expr) const {
+    require_operands(expr, op.op == AtomicOp::CompareExchange ? 3 : 2);
+    require(expr[0].as<Element>() != nullptr && expr[0][0].type().is(TypeKind::View),
+            "an atomic updates an element of a view");
+    for (const Expr& operand : expr.operands()) {
+      require_type(operand.type(), expr.type(), "an atomic's operand");
+    }
+  }
+
+  // ---- Statements ----
+
+  void check(const Block& block) {
+    const std::size_t declared_before = declared_.size();
+    for (const Stmt& stmt : block) {
+      span_ = stmt.span;
+      for (const Expr* expr : expressions_of(stmt)) check(*expr);
+      for_each_assigned(stmt, module_, [&](SymbolId id) { check_assignable(id); });
+      const Context outer = context_;
+      std::visit([&](const auto& node) { check(node); }, stmt.node);
+      context_ = outer;
+    }
+    forget_after(declared_before);
+  }
+
+  void check(const Comment& /*comment*/) {}
+  void check(const Evaluate& /*evaluate*/) {}
+  void check(const Break& /*jump*/) { require(context_.in_loop, "a break is outside a loop"); }
+  void check(const Continue& /*jump*/) {
+    require(context_.in_loop, "a continue is outside a loop");
+  }
+  void check(const Assert& test) { require_type(test.condition.type(), bool_type(), "an assert"); }
+
+  void check(const Declare& variable) {
+    const Symbol& declared = symbol(variable.symbol);
+    if (variable.value) require_type(variable.value->type(), declared.type, declared.name);
+    declare(variable.symbol, Role::Local);
+  }
+
+  void check(const Assign& assign) {
+    require(is_place(assign.target), "an assignment needs a place");
+    require_type(assign.value.type(), assign.target.type(), "an assigned value");
+  }
+
+  void check(const Return& exit) {
+    require_type(exit.value ? exit.value->type() : Type{}, context_.result, "a returned value");
+  }
+
+  void check(const If& choice) {
+    require(!choice.branches.empty(), "an if has a branch");
+    for (const If::Branch& branch : choice.branches) {
+      require_type(branch.condition.type(), bool_type(), "a condition");
+      check(branch.body);
+    }
+    check(choice.otherwise);
+  }
+
+  void check(const For& loop) {
+    for (const Type& type :
+         {symbol(loop.index).type, loop.start.type(), loop.stop.type(), loop.step.type()}) {
+      require_type(type, int_type(), "a part of a range");
+    }
+    declare(loop.index, Role::LoopIndex);
+    context_.in_loop = true;
+    check(loop.body);
+    forget_after(declared_.size() - 1);
+  }
+
+  void check(const While& loop) {
+    require_type(loop.condition.type(), bool_type(), "a condition");
+    context_.in_loop = true;
+    check(loop.body);
+  }
+
+  void check_domain(const Parallel& parallel) {
+    const std::vector<Expr>& domain = parallel.domain;
+    if (parallel.level == Level::Launch) {
+      require(function_.kind == FunctionKind::Launcher && !context_.in_kernel,
+              "a launch is outside a launcher's own code");
+      require(domain.size() == 1 && domain[0].type().is_policy(), "a launch has a policy");
+      ++launches_;
+      return;
+    }
+    const bool is_md = parallel.level == Level::TeamThreadMD;
+    require(domain.size() == parallel.indices.size() + (is_md ? 1 : 2) &&
+                (is_md || domain.size() == 3) && domain[0].type().is(TypeKind::Team),
+            "a nested loop has a team and bounds");
+    for (std::size_t i = 1; i < domain.size(); ++i) {
+      require_type(domain[i].type(), int_type(), "a bound");
+    }
+  }
+
+  void check(const Parallel& parallel) {
+    check_domain(parallel);
+    const bool is_scan = parallel.pattern == Pattern::Scan;
+    require(parallel.accumulators.empty() == (parallel.pattern == Pattern::For) &&
+                (is_scan ? parallel.accumulators.size() == 1 : !parallel.is_final),
+            "the accumulators do not suit the pattern");
+    const std::size_t declared_before = declared_.size();
+    context_ = {true, false, context_.parallel_depth + 1, {}};
+    for (const SymbolId index : parallel.indices) declare(index, Role::LoopIndex);
+    if (parallel.is_final) declare(*parallel.is_final, Role::LoopIndex);
+    for (const Accumulator& partial : parallel.accumulators) {
+      require_type(symbol(partial.result).type, symbol(partial.symbol).type,
+                   "a reduction's result");
+      declare(partial.symbol, Role::PartialResult);
+    }
+    check(parallel.body);
+    forget_after(declared_before);
+  }
+
+  void check(const Single& single) {
+    require(single.team.type().is(TypeKind::Team), "a single has a team");
+    for (const SymbolId id : single.broadcast) check_assignable(id);
+    context_ = {true, false, context_.parallel_depth, {}};
+    check(single.body);
+  }
+
+  const Module& module_;
+  const Function& function_;
+  Span span_;
+  Context context_;
+  int launches_ = 0;
+  std::unordered_map<SymbolId, Binding> scope_;
+  std::vector<SymbolId> declared_;
+};
+
+}  // namespace
+
+void verify(const Module& module) {
+  for (const Function& function : module.functions) Verifier(module, function).run();
+}
+
+}  // namespace pk2cpp::ir

@@ -1,0 +1,155 @@
+#include <gmock/gmock.h>
+
+#include "ir/passes/checks.hpp"
+#include "ir/passes/hazards.hpp"
+#include "ir/passes/lanes.hpp"
+#include "ir/passes/split_reductions.hpp"
+#include "ir/printer.hpp"
+#include "tests/codegen/kernel.hpp"
+
+namespace pk2cpp::ir {
+namespace {
+
+using enum BinaryOp;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+struct RangeKernel : testing::Test, Kernel {
+  Expr a = view("a");
+
+  /// Adds a caller that launches the kernel over a constant range.
+  Module& launched(Block body, Integer start, Integer stop) {
+    with(std::move(body));
+    const Expr range =
+        intrinsic(Builtin::MakeRange, policy.type(), {}, {number(start), number(stop)});
+    const Expr launch{Call{FunctionId{0}, Effect::Writes}, {}, {}, {range, zero(a.type(), {})}};
+    module.functions.push_back({"run", FunctionKind::Host, {}, {}, {}, {{Evaluate{launch}, {}}}});
+    return module;
+  }
+};
+
+struct TeamKernel : testing::Test, Kernel {
+  TeamKernel() : Kernel(TypeKind::TeamPolicy) {}
+
+  Expr a = view("a");
+  Expr rank = intrinsic(Builtin::LeagueRank, int_type(), {}, {index});
+  Expr ticket{Atomic{AtomicOp::Add}, int_type(), {}, {element(a, number(0)), number(1)}};
+  Expr j = local("j");
+
+  Parallel nested(Level level, Block body) const {
+    return {Pattern::For, level,          {index, number(0), number(100)}, {id_of(j)}, {}, {},
+            "",           std::move(body)};
+  }
+};
+
+std::vector<Diag> hazards(const Module& module) {
+  Diagnostics diagnostics;
+  warn_of_hazards(module, diagnostics);
+  std::vector<Diag> kinds;
+  for (const Diagnostic& diagnostic : diagnostics.all()) kinds.push_back(diagnostic.kind);
+  return kinds;
+}
+
+TEST_F(RangeKernel, RacesWhenIterationsShareAnElement) {
+  const Stmt store = assign(element(a, number(0)), index);
+  EXPECT_THAT(hazards(with({store})), ElementsAre(Diag::Race));
+  EXPECT_THAT(hazards(launched({store}, 0, 1)), IsEmpty());
+  EXPECT_THAT(hazards(with({when(binary(index, Equal, number(5)), {store})})), IsEmpty());
+  EXPECT_THAT(hazards(with({assign(element(a, number(0)), number(1))})), IsEmpty());
+  const Expr k = local("k");
+  EXPECT_THAT(hazards(with({{Declare{id_of(k), index}, {}}, assign(element(a, k), index)})),
+              IsEmpty());
+}
+
+TEST_F(RangeKernel, WarnsOfAnUnguardedNegativeIndex) {
+  const Stmt shift = assign(element(a, index), element(a, binary(index, Subtract, number(1))));
+  const Expr is_first = binary(index, Equal, number(0));
+  EXPECT_THAT(hazards(launched({shift}, 0, 9)), ElementsAre(Diag::NegativeIndex));
+  EXPECT_THAT(hazards(launched({shift}, 1, 9)), IsEmpty());
+  EXPECT_THAT(hazards(launched({when(binary(index, Greater, number(0)), {shift})}, 0, 9)),
+              IsEmpty());
+  EXPECT_THAT(hazards(launched({when(is_first, {{Return{}, {}}}), shift}, 0, 9)), IsEmpty());
+}
+
+TEST_F(RangeKernel, ChecksIndicesOverflowAndUnassignedReads) {
+  const Expr k = local("k");
+  with({{Declare{id_of(k), {}}, {}},
+        when(binary(index, Less, number(3)), {assign(k, index)}),
+        assign(element(a, index), binary(k, Add, index))});
+  insert_checks(module, sources);
+  EXPECT_THAT(cpp(), HasSubstr(R"(pk::checked_index(i, pk::extent(a, 0), "a", 0, "lib.py:1"))"));
+  EXPECT_THAT(cpp(), HasSubstr(R"(pk::checked_add(pk::checked_read(k, k_assigned, "k", )"));
+  EXPECT_THAT(cpp(), HasSubstr("pk::flush_console(policy);"));
+}
+
+TEST_F(RangeKernel, AssertsRunOnlyWhenChecked) {
+  const Stmt check{Assert{binary(index, Less, number(3)), "too far"}, {}};
+  insert_checks(with({check}), sources);
+  EXPECT_THAT(cpp(), HasSubstr("lib.py:1: error: assertion failed: too far"));
+  drop_asserts(with({check}));
+  EXPECT_THAT(cpp(), Not(HasSubstr("too far")));
+}
+
+TEST_F(RangeKernel, VerifierRejectsBrokenRules) {
+  EXPECT_THROW(verify(with({assign(local("undeclared"), index)})), std::logic_error);
+  EXPECT_THROW(verify(with({assign(element(a, index), boolean(true, {}))})), std::logic_error);
+  EXPECT_THROW(verify(with({{Break{}, {}}})), std::logic_error);
+}
+
+TEST_F(TeamKernel, NeighbouringEffectsShareOneLane) {
+  const Expr slot = local("slot");
+  guard_lanes(with({{Declare{id_of(slot), ticket}, {}},
+                    assign(element(a, slot), rank),
+                    {nested(Level::ThreadVector, {assign(element(a, j), slot)}), {}}}));
+  EXPECT_THAT(cpp(), HasSubstr(R"(
+    std::int64_t slot = 0;
+    Kokkos::single(Kokkos::PerThread(team), [&] {
+      slot = pk::atomic_fetch_add(&a(0), 1);
+      a(slot) = team.league_rank();
+    });
+    pk::broadcast(Kokkos::PerThread(team), slot);
+    Kokkos::parallel_for()"));
+  EXPECT_THAT(print(module), HasSubstr(":\n      a.2[j.3] = slot.4\n"));
+}
+
+TEST_F(TeamKernel, ALoopsConditionIsDrawnOnceEachTimeRound) {
+  guard_lanes(with({{While{binary(ticket, Less, number(9)), {}}, {}}}));
+  EXPECT_THAT(cpp(), HasSubstr(R"(
+    while (true) {
+      bool value = false;
+      Kokkos::single(Kokkos::PerThread(team), [&] {
+        value = !(pk::atomic_fetch_add(&a(0), 1) < 9);
+      });
+      pk::broadcast(Kokkos::PerThread(team), value);
+      if (value) {
+        break;)"));
+}
+
+TEST_F(TeamKernel, ThreadsRaceOnTheirTeamsElement) {
+  const auto threads_store = [&](const Expr& position) -> Module& {
+    return with({{nested(Level::TeamThread, {assign(element(a, position), j)}), {}}});
+  };
+  EXPECT_THAT(hazards(threads_store(rank)), ElementsAre(Diag::Race));
+  EXPECT_THAT(hazards(threads_store(binary(rank, Add, j))), IsEmpty());
+}
+
+TEST_F(TeamKernel, SplitsAReductionUnlessItsBodyObservesIt) {
+  const Expr partial = local("partial");
+  const Expr total = local("total");
+  for (const bool observed : {false, true}) {
+    Parallel loop =
+        nested(Level::ThreadVector, {assign(partial, binary(partial, Add, element(a, j)))});
+    loop.pattern = Pattern::Reduce;
+    loop.accumulators = {{id_of(partial), Reducer::Sum, id_of(total), observed}};
+    Remarks remarks;
+    split_reductions(with({{Declare{id_of(total), {}}, {}}, {loop, {}}}), remarks);
+    EXPECT_EQ(cpp().find("pk::split<pk::Sum<std::int64_t>>") == std::string::npos, observed);
+    EXPECT_THAT(remarks.render(sources),
+                HasSubstr(observed ? "its body reads 'partial'" : "lib.py:1: split"));
+  }
+}
+
+}  // namespace
+}  // namespace pk2cpp::ir
