@@ -74,7 +74,7 @@ std::string safe_name(std::string_view name) {
 }
 
 std::string safe_namespace(std::string_view name) {
-  const std::string safe = safe_name(name);
+  std::string safe = safe_name(name);
   if (!is_global(safe)) return safe;
   return safe.starts_with('_') ? "py" + safe : safe + "_";
 }

@@ -170,7 +170,11 @@ Code prefixed(char symbol, const Code& operand) {
 
 Code Expressions::unary(const Expr& expr, UnaryOp op) {
   const Code operand = exact(expr[0]);
-  if (op == UnaryOp::Not) return prefixed('!', operand);
+  if (op == UnaryOp::Not) {
+    Code code = prefixed('!', operand);
+    if (operand.facts.value) code.facts.value = 1 - *operand.facts.value;
+    return code;
+  }
   Code code = prefixed(op == UnaryOp::Negate ? '-' : '~', operand);
   if (const auto value = operand.facts.value) {
     const Scalar scalar = operand.held;

@@ -175,7 +175,7 @@ class Guard {
       return zero(expr.type(), span);
     }
     const SymbolId id = context_.module.add({"value", expr.type(), span, true});
-    const Expr variable = context_.module.variable(id, span);
+    Expr variable = context_.module.variable(id, span);
     const auto choose = [&](const Expr& chosen, const Expr& otherwise) {
       add({Declare{id, zero(expr.type(), span)}, span});
       add({If{{{expr[0], {{Assign{variable, chosen}, span}}}},

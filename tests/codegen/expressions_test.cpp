@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <regex>
 
 #include "tests/codegen/kernel.hpp"
 
@@ -17,7 +18,7 @@ struct Spelling : testing::Test, Kernel {
   Expr x = parameter("x", float_type());
 
   std::string between(std::string_view before, char after) const {
-    const std::string code = cpp();
+    const std::string code = std::regex_replace(cpp(), std::regex("\n +"), " ");
     const std::size_t start = code.find(before) + before.size();
     return code.substr(start, code.find(after, start) - start);
   }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdio>
+#include <fstream>
 #include <memory>
 #include <sstream>
 
@@ -45,9 +46,11 @@ TEST(Names, Transliterates) {
 
 TEST(Names, AvoidsEveryMacroOfTheSupportHeaders) {
   const std::string command = "'" PK2CPP_BINARY_DIR "/bin/pk2cpp' config";
-  const std::string script = "eval \"$(" + command + " --cxx) $(" + command +
-                             " --cxxflags) -dM -E -x c++ -include pk2cpp.hpp"
-                             " -include pk2cpp/random.hpp -include pk2cpp/sort.hpp /dev/null\"";
+  const std::string source = PK2CPP_BINARY_DIR "/all_support_headers.cpp";
+  std::ofstream(source) << "#include <pk2cpp.hpp>\n#include <pk2cpp/random.hpp>\n"
+                           "#include <pk2cpp/sort.hpp>\n";
+  const std::string script =
+      "eval \"$(" + command + " --cxx) $(" + command + " --cxxflags) -dM -E '" + source + "'\"";
   const auto close = [](FILE* file) { pclose(file); };
   const std::unique_ptr<FILE, decltype(close)> macros(popen(script.c_str(), "r"), close);
   ASSERT_NE(macros, nullptr);
