@@ -233,7 +233,9 @@ Code Expressions::comparison(const Expr& expr, BinaryOp op) {
     return finish(std::move(a), b);
   }
   // Compilers warn of a comparison that always goes one way, which Python is free to make.
-  if (same(expr[0], expr[1]) || (b.facts.value && is_foregone(expr[0], op, *b.facts.value)) ||
+  const bool orders_booleans = !is_equality && a.held == Scalar::Bool && b.held == Scalar::Bool;
+  if (a.text == b.text || orders_booleans ||
+      (b.facts.value && is_foregone(expr[0], op, *b.facts.value)) ||
       (a.facts.value && is_foregone(expr[1], mirrored(op), *a.facts.value))) {
     const auto number = [](const Code& code) {
       return (code.held == Scalar::Bool ? convert(code, Scalar::Int32) : code).whole();
