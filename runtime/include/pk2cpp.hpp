@@ -20,6 +20,7 @@
 #include <pk2cpp/program.hpp>
 #include <pk2cpp/reducers.hpp>
 #include <pk2cpp/scan.hpp>
+#include <pk2cpp/slice.hpp>
 #include <pk2cpp/spaces.hpp>
 #include <pk2cpp/split.hpp>
 #include <pk2cpp/strings.hpp>

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "tests/support/fixture.hpp"
+#include "fixture.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <pk2cpp/sort.hpp>
 #include <vector>
 
-#include "tests/support/fixture.hpp"
+#include "fixture.hpp"
 
 namespace {
 
@@ -192,7 +192,14 @@ std::vector<T> reduce_each_way(Index count, Item item) {
   };
   for (const Teams& teams : team_shapes(count / 100)) {
     result = T();
-    pk::require_fit(teams, body, Kokkos::ParallelReduceTag(), Reducer(result));
+    const std::string refusal = error_of(
+        [&] { pk::require_fit(teams, body, Kokkos::ParallelReduceTag(), Reducer(result)); });
+    if (pk::detail::has_device && teams.team_size() * teams.impl_vector_length() == 3 &&
+        count > 0) {
+      EXPECT_THAT(refusal, testing::HasSubstr("a power of two or at least 32"));
+      continue;
+    }
+    EXPECT_EQ(refusal, "no error");
     Kokkos::parallel_reduce(teams, body, Reducer(result));
     results.push_back(result);
   }

@@ -241,7 +241,7 @@ class Array {
 };
 
 template <class T, class Layout = Kokkos::LayoutRight, class... Extents>
-Array<T, sizeof...(Extents), Layout> zeros(Extents... extents) {
+auto zeros(Extents... extents) {
   return Array<T, sizeof...(Extents), Layout>(detail::ArrayState::allocate(
       detail::shape_of(extents...), detail::order_of<Layout>, sizeof(T)));
 }

@@ -200,7 +200,7 @@ inline Array<double, 1> linspace(double start, double stop, Index count) {
 }
 
 template <class T, int Rank, class Layout, class... Extents>
-Array<T, sizeof...(Extents)> reshape(const Array<T, Rank, Layout>& array, Extents... extents) {
+auto reshape(const Array<T, Rank, Layout>& array, Extents... extents) {
   const detail::Shape shape =
       detail::reshaped(array.shape(), detail::shape_of(extents...), sizeof(T));
   return Array<T, sizeof...(Extents)>(detail::ArrayState{array.state().buffer, shape});

@@ -15,13 +15,12 @@ inline constexpr bool is_word = std::is_integral_v<T> && sizeof(T) >= 4;
 /// Unlike ==, this holds for a NaN, on which a retry loop would otherwise spin for ever.
 template <class T>
 KOKKOS_INLINE_FUNCTION bool same_bits(const T& a, const T& b) {
-  using Bits = std::conditional_t<sizeof(T) % 8 == 0, std::uint64_t,
-                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint8_t>>;
-  Bits x[sizeof(T) / sizeof(Bits)];
-  Bits y[sizeof(T) / sizeof(Bits)];
-  memcpy(x, &a, sizeof x);
-  memcpy(y, &b, sizeof y);
-  for (std::size_t i = 0; i < sizeof(T) / sizeof(Bits); ++i) {
+  constexpr std::size_t words = (sizeof(T) + 7) / 8;
+  std::uint64_t x[words] = {};
+  std::uint64_t y[words] = {};
+  memcpy(x, &a, sizeof(T));
+  memcpy(y, &b, sizeof(T));
+  for (std::size_t i = 0; i < words; ++i) {
     if (x[i] != y[i]) return false;
   }
   return true;

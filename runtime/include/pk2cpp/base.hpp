@@ -53,7 +53,7 @@ KOKKOS_INLINE_FUNCTION constexpr bool is_negative([[maybe_unused]] T x) {
 
 template <class T>
 KOKKOS_INLINE_FUNCTION constexpr std::uint64_t magnitude(T x) {
-  const auto bits = static_cast<std::uint64_t>(x);
+  const auto bits = static_cast<std::uint64_t>(+x);
   return is_negative(x) ? 0 - bits : bits;
 }
 

@@ -82,8 +82,8 @@ KOKKOS_INLINE_FUNCTION Kokkos::complex<T> complex_power(Kokkos::complex<T> a,
 
 template <class A, class B, class T = detail::Arithmetic<A, B>>
 KOKKOS_INLINE_FUNCTION T mod(A dividend, B divisor) {
-  const auto a = static_cast<T>(dividend);
-  const auto b = static_cast<T>(divisor);
+  const auto a = static_cast<T>(+dividend);
+  const auto b = static_cast<T>(+divisor);
   if constexpr (std::is_floating_point_v<T>) {
     const T rest = std::fmod(a, b);
     if (rest == 0) return std::copysign(T(0), b);
@@ -100,8 +100,8 @@ KOKKOS_INLINE_FUNCTION T mod(A dividend, B divisor) {
 
 template <class A, class B, class T = detail::Arithmetic<A, B>>
 KOKKOS_INLINE_FUNCTION T floordiv(A dividend, B divisor) {
-  const auto a = static_cast<T>(dividend);
-  const auto b = static_cast<T>(divisor);
+  const auto a = static_cast<T>(+dividend);
+  const auto b = static_cast<T>(+divisor);
   if constexpr (std::is_floating_point_v<T>) {
     if (b == 0) return a / b;
     // Not floor(a / b), whose division may round up to a whole number: 1 // 0.1 is 9.

@@ -19,30 +19,58 @@ struct Split {
   Index stop;
   Index lanes;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index lane, T& result) const {
-    Index i = start + lane;
 #ifdef PK2CPP_ON_DEVICE
-    if (lanes == 32) i = rounds<4>(i, 32, result);
-#else
-    constexpr int ways = sizeof(T) <= 4 ? 32 : sizeof(T) <= 8 ? 16 : 4;
-    i = rounds<ways>(i, 1, result);
-#endif
-    for (; i < stop; i += lanes) body(i, result);
+  static constexpr int ways = 4;
+  static constexpr Index longest = Index{1} << 30;  // For a counter of 32 bits.
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index lane, T& result) const {
+    if (stop - start > longest) {
+#pragma unroll 1
+      for (Index i = start + lane; i < stop; i += lanes) body(i, result);
+      return;
+    }
+
+    // With a whole warp of lanes, the offsets of a round become constants in its loads.
+    const int gap = static_cast<int>(lanes);
+    Index i = gap == 32 ? rounds(start + lane, 32, result) : rounds(start + lane, gap, result);
+
+    // What is left of a round is not a loop, so that its loads overlap too.
+    const auto left = static_cast<int>(stop - i);
+#pragma unroll
+    for (int way = 0; way < ways - 1; ++way) {
+      if (way * gap < left) body(i + way * gap, result);
+    }
   }
 
-  /// Runs the iterations from `i`, `gap` apart, in as many whole rounds of `Ways` as there are.
-  /// Returns the first that is left.
-  template <int Ways>
-  KOKKOS_FORCEINLINE_FUNCTION Index rounds(Index i, Index gap, T& result) const {
-    if (i >= stop || stop - i <= (Ways - 1) * gap) return i;
-    T parts[Ways];
+  /// Runs whole rounds of iterations from `i`, `gap` apart. Returns the first that is left.
+  KOKKOS_FORCEINLINE_FUNCTION Index rounds(Index i, int gap, T& result) const {
+    if (stop - i <= (ways - 1) * gap) return i;
+    T parts[ways];
     for (T& part : parts) part = Reducer::identity();
-    for (const Index last = stop - (Ways - 1) * gap; i < last; i += Ways * gap) {
-      for (int way = 0; way < Ways; ++way) body(i + way * gap, parts[way]);
+    const int last = static_cast<int>(stop - i) - (ways - 1) * gap;
+    int done = 0;
+#pragma unroll 2
+    for (; done < last; done += ways * gap) {
+      for (int way = 0; way < ways; ++way) body(i + done + way * gap, parts[way]);
     }
-    fold_halves<Ways / 2>(parts);
-    Reducer::fold(result, parts[0]);
-    return i;
+    for (const T& part : parts) Reducer::fold(result, part);
+    return i + done;
+  }
+#else
+  static constexpr int ways = sizeof(T) <= 4 ? 32 : sizeof(T) <= 8 ? 16 : 4;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index /*lane*/, T& result) const {
+    Index i = start;
+    if (stop - start >= ways) {
+      T parts[ways];
+      for (T& part : parts) part = Reducer::identity();
+      for (const Index last = stop - (ways - 1); i < last; i += ways) {
+        for (int way = 0; way < ways; ++way) body(i + way, parts[way]);
+      }
+      fold_halves<ways / 2>(parts);
+      Reducer::fold(result, parts[0]);
+    }
+    for (; i < stop; ++i) body(i, result);
   }
 
   template <int Half>
@@ -50,6 +78,7 @@ struct Split {
     for (int way = 0; way < Half; ++way) Reducer::fold(parts[way], parts[way + Half]);
     if constexpr (Half > 1) fold_halves<Half / 2>(parts);
   }
+#endif
 };
 
 }  // namespace detail
@@ -58,7 +87,7 @@ struct Split {
 template <class Reducer, class Team, class Body>
 KOKKOS_FORCEINLINE_FUNCTION detail::Split<Reducer, Body> split(const Team& team, Index start,
                                                                Index stop, const Body& body) {
-  return {body, start, stop, lanes(team)};
+  return {body, start, pk2cpp::max(start, stop), lanes(team)};
 }
 
 }  // namespace pk2cpp

@@ -112,8 +112,7 @@ KOKKOS_INLINE_FUNCTION Index scratch_size(Index element_bytes, Extents... extent
 
 /// Takes a view, whose last index runs fastest, from a team's or a thread's scratch memory.
 template <class T, class Memory, class... Extents>
-KOKKOS_INLINE_FUNCTION Subview<T, sizeof...(Extents)> scratch(const Memory& memory,
-                                                              Extents... extents) {
+KOKKOS_INLINE_FUNCTION auto scratch(const Memory& memory, Extents... extents) {
   constexpr int rank = sizeof...(Extents);
   const Index bytes = detail::scratch_bytes(sizeof(T), extents...);
   void* const data = bytes == 0 ? nullptr : memory.get_shmem_aligned(bytes, alignof(T));
@@ -126,14 +125,13 @@ KOKKOS_INLINE_FUNCTION Subview<T, sizeof...(Extents)> scratch(const Memory& memo
   strides[rank] = bytes > 0 ? 1 : 0;
   for (int axis = rank - 1; axis >= 0; --axis)
     strides[axis] = strides[axis + 1] * lengths[axis + 1];
-  return {static_cast<T*>(data), lengths, strides};
+  return Subview<T, rank>(static_cast<T*>(data), lengths, strides);
 }
 
 /// Turns a body of several indices into one for the range that counts their combinations.
 template <class Body, class... Extents>
-KOKKOS_INLINE_FUNCTION detail::Unflatten<Body, sizeof...(Extents)> unflatten(const Body& body,
-                                                                             Extents... extents) {
-  return {body, {static_cast<Index>(extents)...}};
+KOKKOS_INLINE_FUNCTION auto unflatten(const Body& body, Extents... extents) {
+  return detail::Unflatten<Body, sizeof...(Extents)>{body, {static_cast<Index>(extents)...}};
 }
 
 }  // namespace pk2cpp

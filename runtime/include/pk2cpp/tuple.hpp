@@ -104,7 +104,7 @@ std::string describe(const Tuple<Ts...>& tuple, bool /*as_repr*/) {
 
 template <class T, int Length>
 struct FixedList {
-  T items[Length > 0 ? Length : 1] = {};
+  T items[Length + (Length == 0 ? 1 : 0)] = {};
 
   KOKKOS_FUNCTION static FixedList filled(const T& value) {
     FixedList list;

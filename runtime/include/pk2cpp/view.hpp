@@ -86,9 +86,11 @@ class Subview {
   }
 
  private:
+  static constexpr int slots = Rank + (Rank == 0 ? 1 : 0);  // C++ has no empty arrays.
+
   T* data_ = nullptr;
-  Index extents_[Rank > 0 ? Rank : 1] = {};
-  Index strides_[Rank > 0 ? Rank : 1] = {};
+  Index extents_[slots] = {};
+  Index strides_[slots] = {};
 };
 
 /// As in Kokkos, an axis past the last has the extent 1.
