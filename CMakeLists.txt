@@ -32,6 +32,9 @@ function(add_layer layer)
   add_library(pk2cpp_${layer} STATIC ${sources})
   target_include_directories(pk2cpp_${layer} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(pk2cpp_${layer} PUBLIC ${ARGN})
+  target_precompile_headers(pk2cpp_${layer} PRIVATE
+    <algorithm> <complex> <deque> <filesystem> <functional> <map> <memory> <optional> <set>
+    <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
 endfunction()
 
 add_layer(ir fmt::fmt-header-only utf8proc)

@@ -1,0 +1,118 @@
+#include "driver/pipeline.hpp"
+
+#include <pthread.h>
+
+#include <future>
+#include <system_error>
+
+#include "codegen/codegen.hpp"
+#include "codegen/standalone.hpp"
+#include "frontend/frontend.hpp"
+#include "frontend/syntax/decode.hpp"
+#include "frontend/syntax/parser.hpp"
+#include "ir/passes/checks.hpp"
+#include "ir/passes/hazards.hpp"
+#include "ir/passes/lanes.hpp"
+#include "ir/passes/split_reductions.hpp"
+#include "ir/printer.hpp"
+#include "ir/verifier.hpp"
+
+namespace pk2cpp {
+namespace {
+
+using Reader = std::function<const SourceFile*(Sources&, Diagnostics&)>;
+
+frontend::Goal goal_for(Product product, const syntax::Block& tree) {
+  if (product == Product::Program) return frontend::Goal::Program;
+  return product == Product::Automatic && frontend::has_main_block(tree)
+             ? frontend::Goal::ProgramOrLibrary
+             : frontend::Goal::Library;
+}
+
+/// Leaves the output empty if it reports an error.
+void run_pipeline(const SourceFile& file, const TranslateOptions& options, Sources& sources,
+                  Diagnostics& diagnostics, Translation& result) {
+  const std::optional<syntax::Block> tree = syntax::parse(file, diagnostics);
+  if (!tree) return;
+  if (options.emit == Emit::Syntax) {
+    result.output = syntax::dump(*tree);
+    return;
+  }
+  std::optional<ir::Module> lowered = frontend::lower(file, *tree, goal_for(options.product, *tree),
+                                                      options.space, sources, diagnostics);
+  if (!lowered) return;
+
+  ir::Module& module = *lowered;
+  ir::Remarks remarks;
+  const auto pass = [&](const std::function<void()>& change) {
+    change();
+    if (options.verify) ir::verify(module);
+  };
+  pass([&] { ir::warn_of_hazards(module, diagnostics); });
+  pass([&] { options.checked ? ir::insert_checks(module, sources) : ir::drop_asserts(module); });
+  pass([&] { ir::guard_lanes(module); });
+  if (options.optimize) pass([&] { ir::split_reductions(module, remarks); });
+
+  result.output = options.emit == Emit::Ir
+                      ? ir::print(module)
+                      : codegen::emit_cpp(module, sources, {options.line_directives});
+  if (options.emit == Emit::Cpp && options.inline_support_from)
+    result.output = codegen::inline_support(result.output, *options.inline_support_from);
+  result.remarks = remarks.render(sources);
+  for (const ir::SpaceRequest& request : module.requests) {
+    if (request.debug) result.debug_spaces.push_back(request.space);
+  }
+}
+
+/// The limits on nesting are sized for this stack, not for whichever one the caller has.
+Translation on_large_stack(std::packaged_task<Translation()> task) {
+  constexpr std::size_t stack_bytes = std::size_t{256} << 20;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  const auto run = [](void* job) -> void* {
+    (*static_cast<decltype(task)*>(job))();
+    return nullptr;
+  };
+  std::future<Translation> result = task.get_future();
+  pthread_t thread{};
+  const int error = pthread_create(&thread, &attributes, run, &task);
+  pthread_attr_destroy(&attributes);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
+  pthread_join(thread, nullptr);
+  return result.get();
+}
+
+Translation translate(const Reader& read, const TranslateOptions& options) {
+  return on_large_stack(std::packaged_task<Translation()>([&] {
+    Sources sources;
+    Diagnostics diagnostics;
+    Translation result;
+    if (const SourceFile* file = read(sources, diagnostics))
+      run_pipeline(*file, options, sources, diagnostics, result);
+    result.failed = diagnostics.failed();
+    result.diagnostics = diagnostics.render(sources);
+    return result;
+  }));
+}
+
+}  // namespace
+
+Translation translate_file(const std::string& path, const TranslateOptions& options) {
+  return translate(
+      [&](Sources& sources, Diagnostics& diagnostics) {
+        return syntax::load(path, sources, diagnostics);
+      },
+      options);
+}
+
+Translation translate_source(const std::string& path, std::string_view bytes,
+                             const TranslateOptions& options) {
+  return translate(
+      [&](Sources& sources, Diagnostics& diagnostics) {
+        return syntax::decode(path, bytes, sources, diagnostics);
+      },
+      options);
+}
+
+}  // namespace pk2cpp

@@ -1,0 +1,152 @@
+#include "frontend/frontend.hpp"
+
+#include <set>
+
+#include "frontend/finish/finish.hpp"
+#include "frontend/pykokkos/pykokkos.hpp"
+#include "frontend/syntax/limits.hpp"
+
+namespace pk2cpp::frontend {
+namespace {
+
+struct Outcome {
+  ir::Module module;
+  Diagnostics diagnostics;
+};
+
+/// The comments at the top of the file, up to the first blank line, and its docstring.
+std::vector<std::string> file_comments(const syntax::Block& tree) {
+  if (tree.empty()) return {};
+  std::vector<std::string> comments = tree[0].comments.before;
+  std::erase(comments, "");
+  return comments_of(tree, std::move(comments));
+}
+
+void add_records(Context& cx) {
+  for (Instance& instance : cx.program.instances) {
+    const syntax::Stmt& definition = *instance.type->definition;
+    std::vector<std::string> comments(
+        std::find(definition.comments.before.rbegin(), definition.comments.before.rend(), "")
+            .base(),
+        definition.comments.before.end());
+    ir::Record& record = cx.module.records.emplace_back(
+        ir::Record{definition.text, {}, comments_of(definition.blocks[0], std::move(comments))});
+    for (Instance::Field& field : instance.fields)
+      record.fields.push_back({field.name, *field.inference.current()});
+  }
+}
+
+void lower_once(Context& cx, const SourceFile& file, const syntax::Block& tree) {
+  Frame& frame = cx.add_frame("top_level", ir::FunctionKind::Host, {file.id(), 0, 0});
+  const auto [locals, added] = cx.program.locals.try_emplace(&tree);
+  if (added) locals->second = survey_locals(tree);
+  cx.frame = &frame;
+  cx.scope = &cx.add_scope("__main__", locals->second, nullptr);
+  cx.scope->name = "__main__";
+  cx.scope->folder = cx.program.folder;
+  cx.module.comments = file_comments(tree);
+  cx.module.space = cx.program.forced_space.value_or(ir::Space::Default);
+  frame.function.body = cx.collect([&] {
+    if (!cx.library) return lower_block(cx, tree, syntax::docstring(tree) != nullptr ? 1 : 0);
+    declare_module(cx, tree);
+    lower_library(cx, tree);
+  });
+  if (cx.library || cx.diagnostics.failed()) frame.function.body.clear();
+  finish_function(cx, frame);
+  if (!cx.library) cx.module.entry = frame.id;
+  add_records(cx);
+  cx.diagnostics.append(cx.import_errors);
+}
+
+/// Gives the first assignment of something whose type is still changing, if there is one.
+std::optional<Span> settle(Program& program) {
+  std::optional<Span> unsettled;
+  const auto visit = [&](Inference& inference) {
+    const Span span = inference.first_assignment();
+    if (!inference.settle() && (!unsettled || span < *unsettled)) unsettled = span;
+  };
+  for (auto& entry : program.inferences) visit(entry.second);
+  for (Instance& instance : program.instances) {
+    for (Instance::Field& field : instance.fields) visit(field.inference);
+    instance.settings.clear();
+  }
+  for (auto& entry : program.classes) entry.second = {entry.first};
+  return unsettled;
+}
+
+Outcome lower_until_settled(Program& program, const SourceFile& file, const syntax::Block& tree,
+                            bool library) {
+  for (int pass = 1;; ++pass) {
+    if (!library) program.launches.clear();
+    Context cx(program);
+    cx.library = library;
+    lower_once(cx, file, tree);
+    const std::optional<Span> unsettled = settle(program);
+    if ((unsettled || cx.redo) && pass < limits::inference_passes) continue;
+    if ((unsettled || cx.redo) && !cx.diagnostics.failed()) {
+      cx.diagnostics.error(
+          Diag::Limit, unsettled.value_or(Span{file.id()}),
+          fmt::format("the type of this has not settled after the limit of {} passes; annotate it",
+                      limits::inference_passes));
+    }
+    return {std::move(cx.module), std::move(cx.diagnostics)};
+  }
+}
+
+/// The module's name if Python could import it under that name.
+std::string namespace_for(const std::filesystem::path& path) {
+  const std::string stem = path.stem().string();
+  const bool plain = std::all_of(stem.begin(), stem.end(), [](unsigned char c) {
+    return (c < 0x80 && std::isalnum(c) != 0) || c == '_';
+  });
+  return plain && !stem.empty() && std::isalpha(static_cast<unsigned char>(stem[0])) != 0
+             ? stem
+             : "kernels";
+}
+
+const Diagnostic* first_outside_subset(const Diagnostics& diagnostics) {
+  const auto& all = diagnostics.all();
+  const auto found = std::find_if(all.begin(), all.end(), [](const Diagnostic& diagnostic) {
+    return diagnostic.kind == Diag::HostUnsupported;
+  });
+  return found == all.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+bool has_main_block(const syntax::Block& tree) {
+  return std::any_of(tree.begin(), tree.end(), is_main_block);
+}
+
+std::optional<ir::Module> lower(const SourceFile& file, const syntax::Block& tree, Goal goal,
+                                std::optional<ir::Space> space, Sources& sources,
+                                Diagnostics& diagnostics) {
+  Program program{sources, space, std::filesystem::path(file.path()).parent_path()};
+  program.habits.survey(tree);
+  // Even a library starts as a program, whose launches give the kernels their types.
+  Outcome outcome = lower_until_settled(program, file, tree, false);
+  const Diagnostic* outside = first_outside_subset(outcome.diagnostics);
+  if (goal == Goal::Program && outside != nullptr) {
+    for (Diagnostic diagnostic : outcome.diagnostics.all()) {
+      if (diagnostic.kind == Diag::HostUnsupported)
+        diagnostic.text += "; run this program with 'python -m pk2cpp'";
+      diagnostics.add(std::move(diagnostic));
+    }
+    return std::nullopt;
+  }
+  if (goal == Goal::Library || outside != nullptr) {
+    if (goal != Goal::Library)
+      diagnostics.warning(outside->kind, outside->span,
+                          outside->text + "; writing the kernels as a library instead");
+    outcome = {};
+    program.inferences.clear();
+    program.merged.clear();
+    outcome = lower_until_settled(program, file, tree, true);
+    outcome.module.library_name = namespace_for(file.path());
+    outcome.module.requests.clear();
+  }
+  diagnostics.append(outcome.diagnostics);
+  return diagnostics.failed() ? std::nullopt : std::optional(std::move(outcome.module));
+}
+
+}  // namespace pk2cpp::frontend

@@ -1,0 +1,28 @@
+// From a Python file to typed IR.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "frontend/syntax/tree.hpp"
+#include "ir/diagnostics.hpp"
+#include "ir/ir.hpp"
+
+namespace pk2cpp::frontend {
+
+/// Whether the file has an `if __name__ == "__main__":` block.
+bool has_main_block(const syntax::Block& tree);
+
+enum class Goal {
+  Program,
+  ProgramOrLibrary,  // Host code outside the subset gives a library and a warning.
+  Library,
+};
+
+/// Imported modules are added to `sources`. If `space` is given, it replaces every space that the
+/// program names. Gives nothing after reporting errors.
+std::optional<ir::Module> lower(const SourceFile& file, const syntax::Block& tree, Goal goal,
+                                std::optional<ir::Space> space, Sources& sources,
+                                Diagnostics& diagnostics);
+
+}  // namespace pk2cpp::frontend

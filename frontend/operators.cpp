@@ -1,0 +1,282 @@
+// Arithmetic: Python's operators, with NumPy 2's promotion.
+#include <map>
+
+#include "frontend/lowering.hpp"
+#include "frontend/syntax/limits.hpp"
+
+namespace pk2cpp::frontend {
+namespace {
+
+int category(Scalar scalar) { return ir::is_complex(scalar) ? 2 : (ir::is_float(scalar) ? 1 : 0); }
+
+/// C++ computes narrow unsigned values as signed ints, which could overflow.
+Type working_type(const Type& type) {
+  if (ir::is_signed(type.scalar)) return Type::number(Scalar::Int64, type.weak);
+  return ir::is_unsigned(type.scalar) && type.scalar < Scalar::UInt32 ? Type::number(Scalar::UInt32)
+                                                                      : type;
+}
+
+/// Python's integers have no width, so a constant takes the one that it needs.
+Expr python_integer(Integer value, Span span) {
+  const bool needs_unsigned = !in_range(Scalar::Int64, value) && in_range(Scalar::UInt64, value);
+  return {ir::Constant{value}, Type::number(needs_unsigned ? Scalar::UInt64 : Scalar::Int64, true),
+          span};
+}
+
+bool is_python_integer(const Type& type) {
+  return type.is(Scalar::Bool) || (type.weak && ir::is_integer(type.scalar));
+}
+
+bool is_exact_as_float(const Context& cx, const Expr& integer) {
+  const std::optional<Integer> value = cx.known_integer(integer);
+  return value ? holds_exactly(Scalar::Float64, *value) : ir::bit_width(integer.type().scalar) < 64;
+}
+
+/// On the host, Python's own numbers raise an exception where kernels give 0 or infinity.
+Expr divisor(Context& cx, const Expr& converted, const Type& result) {
+  const std::optional<Literal> value = cx.known(converted);
+  if (cx.in_kernel() || !result.weak || ir::is_complex(result.scalar) ||
+      (value && fold_cast(Scalar::Bool, *value) == Literal(Integer{1})))
+    return converted;
+  return ir::intrinsic(Builtin::NonZero, converted.type(), converted.span(), {converted});
+}
+
+Expr divide_integers(Context& cx, const Expr& left, const Expr& right, const Type& common,
+                     Span span) {
+  const Type result = Type::number(Scalar::Float64, common.weak);
+  const Integer known_divisor = cx.known_integer(right).value_or(0);
+  const bool by_power_of_two = known_divisor > 0 && (known_divisor & (known_divisor - 1)) == 0;
+  const auto fits = [&](const Expr& side) {
+    return in_range(Scalar::Int64, cx.known_integer(side).value_or(0)) &&
+           !side.type().is(Scalar::UInt64);
+  };
+  if (by_power_of_two || (is_exact_as_float(cx, left) && is_exact_as_float(cx, right)) ||
+      !fits(left) || !fits(right)) {
+    return make_binary(BinaryOp::Divide, convert(cx, left, result),
+                       divisor(cx, convert(cx, right, result), result), result, span);
+  }
+  return ir::intrinsic(
+      Builtin::TrueDivide, result, span,
+      {convert(cx, left, ir::int_type()), divisor(cx, convert(cx, right, ir::int_type()), result)});
+}
+
+bool is_negated(const Expr& expr) {
+  if (expr.as<ir::Unary>() != nullptr) return expr.as<ir::Unary>()->op == ir::UnaryOp::Negate;
+  return false;
+}
+
+/// Folds Python integers, whose intermediate values may pass 64 bits.
+std::optional<Expr> fold_python_integers(Context& cx, BinaryOp op, const Expr& left,
+                                         const Expr& right, Span span) {
+  if (!is_python_integer(left.type()) || !is_python_integer(right.type())) return std::nullopt;
+  const std::optional<Integer> b = cx.known_integer(right);
+  const std::optional<Integer> a = b ? cx.known_integer(left) : std::nullopt;
+  if (!a) return std::nullopt;
+  const std::optional<Literal> result = fold(op, *a, *b);
+  if (!result) {
+    if (*b <= 0 && op != BinaryOp::Add && op != BinaryOp::Subtract && op != BinaryOp::Multiply)
+      return std::nullopt;
+    cx.refuse(Diag::IntegerRange, span,
+              "this constant is too large: integers have 64 bits, and constant expressions 128");
+  }
+  const Integer value = std::get<Integer>(*result);
+  const bool keeps_names = !(known(left) && known(right)) && in_range(Scalar::Int64, value) &&
+                           in_range(Scalar::Int64, *a) && in_range(Scalar::Int64, *b);
+  return keeps_names ? std::nullopt : std::optional(python_integer(value, span));
+}
+
+Expr repeat(Context& cx, const Expr& sequence, const Value& times, Span span) {
+  const Expr count = integer_of(cx, times, "a repeat count");
+  const std::optional<Integer> known_count = cx.known_integer(count);
+  if (!sequence.type().is(TypeKind::FixedList)) {
+    Type type = sequence.type();
+    if (type.is(TypeKind::List)) type.rank = -1;
+    return ir::intrinsic(Builtin::Replicate, type, span, {sequence, count});
+  }
+  if (!known_count || *known_count < 1)
+    cx.refuse(Diag::NotConstant, count.span(),
+              "the length of a list in a kernel must be a positive constant");
+  if (*known_count * sequence.type().rank > limits::list_length) {
+    cx.refuse(Diag::Limit, span, "this list is longer than a kernel's limit of {}; use a view",
+              limits::list_length);
+  }
+  if (is_mutable(cx, sequence.type().items[0])) {
+    cx.refuse(
+        Diag::Aliasing, span,
+        "Python would share one item among all places of this list; build it with a comprehension");
+  }
+  const Values items = *items_of(cx, sequence);
+  if (items.size() == 1) {
+    return ir::intrinsic(
+        Builtin::Repeat,
+        Type::sequence(TypeKind::FixedList, sequence.type().items, static_cast<int>(*known_count)),
+        span, {*items[0].as<Expr>()});
+  }
+  Values repeated;
+  for (const Value& item : items) repeated.push_back(hold(cx, item));
+  while (repeated.size() < items.size() * *known_count)
+    repeated.push_back(Value(repeated[repeated.size() - items.size()]));
+  return list_of(cx, repeated, span);
+}
+
+Value concatenate(Context& cx, const Expr& left, const Expr& right, Span span) {
+  const std::optional<std::string> head = cx.known_text(left);
+  const std::optional<std::string> tail = cx.known_text(right);
+  if (head && tail) {
+    if (head->size() + tail->size() > limits::constant_text)
+      cx.refuse(Diag::Limit, span, "this string is longer than the limit of {} bytes",
+                limits::constant_text);
+    return text_of(cx, *head + *tail, span);
+  }
+  if (left.type().is(TypeKind::Tuple) || left.type().is(TypeKind::FixedList)) {
+    const Expr first = hold(cx, left);
+    Values items = *items_of(cx, first);
+    const Values more = *items_of(cx, right);
+    items.insert(items.end(), more.begin(), more.end());
+    if (items.size() > limits::list_length)
+      cx.refuse(Diag::Limit, span, "this is longer than the limit of {} values",
+                limits::list_length);
+    return left.type().is(TypeKind::Tuple) ? tuple_of(cx, items, span)
+                                           : list_of(cx, items, span);
+  }
+  if (cx.in_kernel()) cx.unsupported(span, "building a string");
+  Type type = common_type(cx, {left, right});
+  if (type.is(TypeKind::List)) type.rank = -1;
+  return ir::intrinsic(Builtin::Concatenate, type, span,
+                       {convert(cx, left, type), convert(cx, right, type)});
+}
+
+}  // namespace
+
+Type promote(const Type& first, const Type& second) {
+  const Type a = first.is(Scalar::Bool) ? ir::int_type() : first;
+  const Type b = second.is(Scalar::Bool) ? ir::int_type() : second;
+  const Scalar wider = std::max(a.scalar, b.scalar);
+  if (a.weak && b.weak) return Type::number(wider, true);
+  if (a.weak || b.weak) {
+    const Type& weak = a.weak ? a : b;
+    const Type& strong = a.weak ? b : a;
+    if (weak.is(Scalar::UInt64) && ir::is_signed(strong.scalar)) return weak;
+    if (category(weak.scalar) <= category(strong.scalar)) return strong;
+    return Type::number(strong.is(Scalar::Float32) ? Scalar::Complex64 : weak.scalar);
+  }
+  return join(a, b).value_or(Type::number(Scalar::Float64));
+}
+
+Expr make_binary(BinaryOp op, const Expr& left, const Expr& right, const Type& type, Span span) {
+  const std::optional<Literal> a = known(left);
+  const std::optional<Literal> b = known(right);
+  std::optional<Literal> value = a && b ? fold(op, *a, *b) : std::nullopt;
+  if (value) value = fold_cast(type.scalar, *value);
+  return value ? Expr(ir::Constant{value}, type, span)
+               : Expr(ir::Binary{op}, type, span, {left, right});
+}
+
+Expr negation(const Expr& condition) {
+  if (const std::optional<Integer> value = ir::integer_value(condition))
+    return ir::boolean(*value == 0, condition.span());
+  if (condition.is(BinaryOp::Equal) || condition.is(BinaryOp::NotEqual)) {
+    return {ir::Binary{condition.is(BinaryOp::Equal) ? BinaryOp::NotEqual : BinaryOp::Equal},
+            condition.type(), condition.span(), condition.operands()};
+  }
+  return {ir::Unary{ir::UnaryOp::Not}, ir::bool_type(), condition.span(), {condition}};
+}
+
+Expr arithmetic(Context& cx, std::string_view symbol, const Expr& left, const Expr& right,
+                Span span) {
+  static const std::map<std::string_view, BinaryOp> operations = {
+      {"+", BinaryOp::Add},    {"-", BinaryOp::Subtract},     {"*", BinaryOp::Multiply},
+      {"/", BinaryOp::Divide}, {"//", BinaryOp::FloorDivide}, {"%", BinaryOp::Modulo},
+      {"**", BinaryOp::Power}, {"<<", BinaryOp::ShiftLeft},   {">>", BinaryOp::ShiftRight},
+      {"&", BinaryOp::BitAnd}, {"|", BinaryOp::BitOr},        {"^", BinaryOp::BitXor}};
+  if (!operations.contains(symbol)) cx.unsupported(span, fmt::format("the operator '{}'", symbol));
+  const BinaryOp op = operations.at(symbol);
+  if (op >= BinaryOp::BitAnd && left.type().is(Scalar::Bool) && right.type().is(Scalar::Bool))
+    return make_binary(op, left, right, ir::bool_type(), span);
+
+  Type common = promote(left.type(), right.type());
+  const bool divides =
+      op == BinaryOp::Divide || op == BinaryOp::FloorDivide || op == BinaryOp::Modulo;
+  if ((op >= BinaryOp::ShiftLeft && !ir::is_integer(common.scalar)) ||
+      (divides && op != BinaryOp::Divide && ir::is_complex(common.scalar))) {
+    cx.refuse(Diag::TypeMismatch, span, "'{}' does not apply to {} and {}", symbol,
+              ir::to_string(left.type()), ir::to_string(right.type()));
+  }
+  if (ir::is_integer(common.scalar)) {
+    if (op == BinaryOp::Divide) return divide_integers(cx, left, right, common, span);
+    const std::optional<Integer> count =
+        op >= BinaryOp::Power ? cx.known_integer(right) : std::nullopt;
+    if (op == BinaryOp::Power && (count ? *count < 0 : is_negated(right))) {
+      common = Type::number(Scalar::Float64, common.weak);
+    } else if (count.value_or(0) < 0 && (op == BinaryOp::ShiftLeft || op == BinaryOp::ShiftRight)) {
+      cx.refuse(Diag::IntegerRange, right.span(), "a shift count cannot be negative");
+    } else if (std::optional<Expr> folded = fold_python_integers(cx, op, left, right, span)) {
+      return *folded;
+    } else if (op == BinaryOp::Modulo && common.weak &&
+               cx.known_integer(right) == Integer{1} << 64) {
+      return convert(cx, left, Type::number(Scalar::UInt64, true));
+    } else if (common.weak && common.is(Scalar::UInt64) && op != BinaryOp::BitAnd &&
+               op != BinaryOp::Multiply &&
+               (cx.known_integer(left).value_or(0) < 0 ||
+                cx.known_integer(right).value_or(0) < 0)) {
+      cx.refuse(Diag::IntegerRange, span, "no 64-bit type holds both operands of '{}'", symbol);
+    }
+  }
+  const Type working = working_type(common);
+  const auto widened = [&](const Expr& side) {
+    return convert(cx, ir::is_unsigned(common.scalar) ? convert(cx, side, common) : side, working);
+  };
+  const Expr first = widened(left);
+  const Expr result = make_binary(
+      op, first, divides ? divisor(cx, widened(right), working) : widened(right), working, span);
+  return ir::is_unsigned(common.scalar) ? convert(cx, result, common) : result;
+}
+
+Value binary_operator(Context& cx, std::string_view symbol, const Value& left, const Value& right,
+                      Span span) {
+  if (left.is(TypeKind::Number) && right.is(TypeKind::Number))
+    return arithmetic(cx, symbol, *left.as<Expr>(), *right.as<Expr>(), span);
+  const auto is_sequence = [](const Value& value) {
+    return value.is(TypeKind::String) || value.is(TypeKind::List) || value.is(TypeKind::FixedList);
+  };
+  if (symbol == "%" && (left.is(TypeKind::String) || left.is(TypeKind::Text))) {
+    const Values values = right.is(TypeKind::Tuple) ? *items_of(cx, right) : Values{right};
+    return ir::intrinsic(Builtin::PercentFormat, {TypeKind::String}, span,
+                         percent_operands(cx, left, values));
+  }
+  if (symbol == "*" && is_sequence(left)) return repeat(cx, *left.as<Expr>(), right, span);
+  if (symbol == "*" && is_sequence(right)) return repeat(cx, *right.as<Expr>(), left, span);
+  if (symbol == "+" && (is_sequence(left) || left.is(TypeKind::Tuple) || left.is(TypeKind::Text)) &&
+      right.is(left.as<Expr>()->type().kind)) {
+    return concatenate(cx, *left.as<Expr>(), *right.as<Expr>(), span);
+  }
+  if (left.is(TypeKind::Struct) || left.is(TypeKind::Object)) {
+    static const std::map<std::string_view, std::string> methods = {
+        {"+", "__add__"}, {"-", "__sub__"}, {"*", "__mul__"}, {"/", "__truediv__"}};
+    if (methods.contains(symbol))
+      return call(cx, attribute(cx, left, methods.at(symbol), span), {span, {right}});
+  }
+  const Type first = expr_of(cx, left).type();
+  cx.refuse(Diag::TypeMismatch, span, "'{}' is not supported between {} and {}", symbol,
+            ir::to_string(first), ir::to_string(expr_of(cx, right).type()));
+}
+
+Expr unary_operator(Context& cx, std::string_view symbol, const Value& operand, Span span) {
+  const Expr number = number_of(cx, operand);
+  const Type type = promote(number.type(), number.type());
+  if (symbol == "~" && !ir::is_integer(type.scalar))
+    cx.refuse(Diag::TypeMismatch, span, "'~' does not apply to {}", ir::to_string(type));
+  if (const std::optional<Integer> value = ir::integer_value(number); value && type.weak) {
+    return python_integer(symbol == "+" ? *value : (symbol == "-" ? ~*value + 1 : ~*value), span);
+  }
+  const Type working = working_type(type);
+  Expr result = convert(cx, number, working);
+  if (symbol != "+")
+    result = Expr(ir::Unary{symbol == "-" ? ir::UnaryOp::Negate : ir::UnaryOp::Invert}, working,
+                  span, {result});
+  if (const std::optional<Literal> value = known(number) ? cx.known(result) : std::nullopt)
+    result = Expr(ir::Constant{value}, working, span);
+  return ir::is_unsigned(type.scalar) ? convert(cx, result, type) : result;
+}
+
+}  // namespace pk2cpp::frontend

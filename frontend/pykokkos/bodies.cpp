@@ -1,0 +1,204 @@
+// The body of a parallel pattern, whether it is launched or nested.
+#include "frontend/pykokkos/pykokkos.hpp"
+
+namespace pk2cpp::frontend {
+namespace {
+
+using ir::Reducer;
+
+Type accumulator_type(Context& cx, const Body& body, const syntax::Parameter& parameter,
+                      Reducer reducer, bool& inferred) {
+  Type type = lower_annotation(cx, parameter.annotation, body.closure.scope);
+  inferred = type.is(TypeKind::None);
+  const bool bitwise = reducer == Reducer::BAnd || reducer == Reducer::BOr;
+  const bool logical = reducer == Reducer::LAnd || reducer == Reducer::LOr;
+  if (inferred) type = bitwise ? ir::int_type() : (logical ? ir::bool_type() : ir::float_type());
+  const bool fits = type.is(TypeKind::Number) && (!bitwise || type.scalar < Scalar::Float32) &&
+                    (!ir::is_complex(type.scalar) || reducer <= Reducer::Prod) &&
+                    (!type.is(Scalar::Bool) || reducer > Reducer::Prod);
+  if (!fits)
+    cx.refuse(Diag::ReducerMismatch, parameter.span, "this reduction cannot accumulate {}",
+              ir::to_string(type));
+  type.weak &= ir::is_integer(type.scalar);
+  if (reducer >= Reducer::MinLoc)
+    return {reducer <= Reducer::MaxLoc ? TypeKind::Located : TypeKind::Extrema, type.scalar};
+  return type;
+}
+
+/// What Python receives from a reduction.
+Value result_of(Context& cx, const ir::Accumulator& accumulator, Span span) {
+  const Expr result = cx.module.variable(accumulator.result, span);
+  const Type value = Type::number(result.type().scalar,
+                                  result.type().scalar == Scalar::Float64 || result.type().weak);
+  if (accumulator.reducer < Reducer::MinLoc) return convert(cx, result, value);
+  Values parts;
+  for (std::size_t field = 0; field < (result.type().is(TypeKind::Located) ? 2 : 4); ++field) {
+    if (field % 2 == 0 || accumulator.reducer != Reducer::MinMax)
+      parts.emplace_back(
+          Expr(ir::Field{field}, field % 2 == 0 ? value : ir::int_type(), span, {result}));
+  }
+  return tuple_of(cx, parts, span);
+}
+
+void leave_body(Context& cx, const Body& body, const ir::Parallel& parallel, const Value& value) {
+  if (!body.closure.definition->is_lambda) {
+    if (!value.is("None"))
+      cx.refuse(Diag::TypeMismatch, value.span,
+                "a parallel body returns nothing; update its accumulator, or store into a view");
+    return cx.emit(ir::Return{}, value.span);
+  }
+  if (parallel.pattern == ir::Pattern::Reduce)
+    return assign_name(cx, body.parameters.accumulators[0]->name, value, value.span);
+  if (body.store) return body.store(value, cx.module.variable(parallel.indices[0], value.span));
+  if (value.as<Expr>() != nullptr && value.as<Expr>()->effect() == ir::Effect::Writes)
+    cx.emit(ir::Evaluate{*value.as<Expr>()}, value.span);
+}
+
+SymbolId receive_index(Context& cx, const Body& body, const syntax::Parameter& parameter,
+                       const Type& type) {
+  const Type annotation = lower_annotation(cx, parameter.annotation, body.closure.scope);
+  if (!annotated_type(annotation, type)) {
+    cx.refuse(Diag::BadLaunch, parameter.span, "'{}' is annotated {}, but the policy gives it {}",
+              parameter.name, ir::to_string(annotation), ir::to_string(type));
+  }
+  return receive(cx, parameter, type, body.closure.scope, false);
+}
+
+}  // namespace
+
+ir::Pattern pattern_of(const Invocation& call) {
+  return call.name() == "parallel_for"
+             ? ir::Pattern::For
+             : (call.name() == "parallel_reduce" ? ir::Pattern::Reduce : ir::Pattern::Scan);
+}
+
+std::vector<Reducer> reducers_of(Context& cx, const Value& option) {
+  constexpr std::array names = {"pk.Sum",    "pk.Prod",   "pk.Min",    "pk.Max",
+                                "pk.BAnd",   "pk.BOr",    "pk.LAnd",   "pk.LOr",
+                                "pk.MinLoc", "pk.MaxLoc", "pk.MinMax", "pk.MinMaxLoc"};
+  std::vector<Reducer> reducers;
+  for (const Value& value :
+       option.is("None") ? Values{} : (option.is("tuple") ? option.arguments() : Values{option})) {
+    const auto* found =
+        std::find_if(names.begin(), names.end(), [&](const char* name) { return value.is(name); });
+    if (found == names.end())
+      cx.refuse(Diag::BadLaunch, value.span, "{} is not a reducer, such as pk.Sum or pk.Max",
+                describe(value));
+    reducers.push_back(static_cast<Reducer>(found - names.begin()));
+  }
+  return reducers;
+}
+
+Leading split_parameters(Context& cx, const Closure& body, ir::Pattern pattern, std::size_t rank,
+                         std::size_t reducers, Span use) {
+  const std::string& name = body.definition->name;
+  Leading leading;
+  const std::vector<const syntax::Parameter*> all = parameters_of(cx, body, body.self != nullptr);
+  auto next = all.begin();
+  const auto at_accumulator = [&] {
+    return next != all.end() && is_accumulator(cx, (*next)->annotation, body.scope);
+  };
+  const auto refuse = [&](const std::string& text) {
+    cx.report(Diag::BadLaunch, use, text)
+        .note(body.definition->span, fmt::format("'{}' is defined here", name));
+    throw Refusal{};
+  };
+  const auto take = [&](std::string_view role) {
+    if (next == all.end() || (role != "an accumulator" && at_accumulator()))
+      refuse(fmt::format("'{}' has no parameter for {}, which this launch supplies", name, role));
+    return *next++;
+  };
+  while (leading.indices.size() < rank) leading.indices.push_back(take("an index"));
+  if (pattern != ir::Pattern::For) leading.accumulators.push_back(take("an accumulator"));
+  while (pattern == ir::Pattern::Reduce &&
+         (at_accumulator() || leading.accumulators.size() < reducers))
+    leading.accumulators.push_back(take("an accumulator"));
+  if (pattern == ir::Pattern::Scan) leading.final_flag = take("the final flag");
+  if (reducers > 1 && reducers != leading.accumulators.size())
+    refuse(fmt::format("'{}' has {} accumulators, but is given {} reducers", name,
+                       leading.accumulators.size(), reducers));
+  if (reducers > 0 && pattern != ir::Pattern::Reduce)
+    refuse("only pk.parallel_reduce takes a reducer");
+  for (; next != all.end(); ++next) {
+    if (at_accumulator())
+      refuse(fmt::format("this launch does not supply the accumulator '{}'", (*next)->name));
+    leading.rest.push_back(*next);
+  }
+  return leading;
+}
+
+Value emit_parallel(Context& cx, ir::Parallel parallel, const Body& body, Span span) {
+  const Override nest(cx.frame->nest, body.nest);
+  const Override on_return(cx.frame->on_return,
+                           [&](const Value& value) { leave_body(cx, body, parallel, value); });
+  const Override no_declaration(cx.annotated_element, std::nullopt);
+  for (const syntax::Parameter* parameter : body.parameters.accumulators) {
+    const Reducer reducer =
+        body.reducers.empty()
+            ? Reducer::Sum
+            : body.reducers[body.reducers.size() == 1 ? 0 : parallel.accumulators.size()];
+    bool inferred = false;
+    const Type type = accumulator_type(cx, body, *parameter, reducer, inferred);
+    const SymbolId symbol = cx.module.add({parameter->name, type, parameter->span});
+    if (inferred) cx.inferred_accumulators.insert(symbol);
+    bind_symbol(cx, parameter->name, symbol, parameter->span);
+    annotate_name(cx, parameter->name, type);
+    const std::string name =
+        body.parameters.accumulators.size() == 1 ? "result" : parameter->name + "_result";
+    parallel.accumulators.push_back(
+        {symbol, reducer, cx.temporary(name, ir::zero(type, span)).as<ir::Variable>()->symbol});
+  }
+  parallel.body = cx.collect_region([&] {
+    for (const syntax::Parameter* index : body.parameters.indices)
+      parallel.indices.push_back(receive_index(cx, body, *index, body.index_type));
+    if (body.parameters.final_flag != nullptr)
+      parallel.is_final = receive_index(cx, body, *body.parameters.final_flag, ir::bool_type());
+    if (body.prologue) body.prologue();
+    lower_body(cx, *body.closure.definition);
+  });
+  Values results;
+  for (const ir::Accumulator& accumulator : parallel.accumulators)
+    results.push_back(result_of(cx, accumulator, span));
+  cx.emit(std::move(parallel), span);
+  if (results.size() < 2) return results.empty() ? none(span) : results[0];
+  return tuple_of(cx, results, span);
+}
+
+Value with_initial_value(Context& cx, const Value& result, const Value& initial,
+                         const std::vector<Reducer>& reducers) {
+  if (initial.is("None")) return result;
+  const Reducer reducer = reducers.empty() ? Reducer::Sum : reducers[0];
+  const Span span = initial.span;
+  const std::optional<Values> starts = items_of(cx, initial);
+  if (result.is(TypeKind::Tuple) && starts &&
+      starts->size() == result.as<Expr>()->type().items.size() &&
+      (reducers.size() > 1 || reducer < Reducer::MinLoc)) {
+    Values results = *items_of(cx, result);
+    for (std::size_t i = 0; i < results.size(); ++i)
+      results[i] = with_initial_value(cx, results[i], (*starts)[i],
+                                      {reducers.size() > 1 ? reducers[i] : reducer});
+    return tuple_of(cx, results, span);
+  }
+  if (!result.is(TypeKind::Number) || !initial.is(TypeKind::Number))
+    cx.refuse(Diag::BadLaunch, span, "this initial value does not fit a result of {}",
+              describe(result));
+  const Type type = result.as<Expr>()->type();
+  const Expr first = convert(cx, *initial.as<Expr>(), type);
+  const Expr second = *result.as<Expr>();
+  if (reducer == Reducer::Min || reducer == Reducer::Max)
+    return ir::intrinsic(reducer == Reducer::Min ? Builtin::Min : Builtin::Max, type, span,
+                         {first, second});
+  const bool logical = reducer >= Reducer::LAnd;
+  const char* symbol =
+      reducer == Reducer::Sum
+          ? "+"
+          : (reducer == Reducer::Prod
+                 ? "*"
+                 : (reducer == Reducer::BAnd || reducer == Reducer::LAnd ? "&" : "|"));
+  return convert(cx,
+                 arithmetic(cx, symbol, logical ? truth_of(cx, first) : first,
+                            logical ? truth_of(cx, second) : second, span),
+                 type);
+}
+
+}  // namespace pk2cpp::frontend

@@ -1,0 +1,198 @@
+// Indexes and slices views, arrays, lists and tuples.
+#include "frontend/lowering.hpp"
+
+namespace pk2cpp::frontend {
+namespace {
+
+bool is_slice(const Value& value) {
+  return value.as<Expr>() != nullptr && value.as<Expr>()->is(Builtin::Slice);
+}
+bool is_whole_axis(const Expr& index) {
+  return index.is(Builtin::Slice) && index.operands().empty();
+}
+
+/// How the user would refer to a view.
+std::string quoted(const Context& cx, const Expr& view) {
+  const auto* variable = view.as<ir::Variable>();
+  return variable != nullptr && !cx.module[variable->symbol].temporary
+             ? fmt::format("'{}'", cx.module[variable->symbol].name)
+             : "this view";
+}
+
+[[noreturn]] void refuse_rank(Context& cx, const Expr& view, std::size_t count, Span span) {
+  Diagnostic& error = cx.report(Diag::RankMismatch, span,
+                                fmt::format("{} has rank {}, but is indexed as rank {}",
+                                            quoted(cx, view), view.type().rank, count));
+  if (const auto* variable = view.as<ir::Variable>())
+    error.note(cx.module[variable->symbol].span,
+               fmt::format("{} is declared here", quoted(cx, view)));
+  throw Refusal{};
+}
+
+Expr index_of(Context& cx, const Value& index, bool of_array) {
+  const auto* expr = index.as<Expr>();
+  if (!index.is(TypeKind::Number) || (of_array && expr->type().is(Scalar::Bool))) {
+    cx.refuse(cx.in_kernel() ? Diag::BadIndex : Diag::Unsupported, index.span,
+              "an index must be an integer or a slice, but this is {}", describe(index));
+  }
+  if (expr->type().scalar >= Scalar::Float32) {
+    cx.refuse(Diag::BadIndex, index.span,
+              "an index must be an integer, but this is {}; use // or int()", describe(index));
+  }
+  return convert(cx, *expr, ir::int_type());
+}
+
+/// The layout of what remains of an array once it is indexed.
+ir::Layout layout_after(const Type& array, std::vector<Expr> indices) {
+  if (array.layout == ir::Layout::Left) std::reverse(indices.begin(), indices.end());
+  const auto first = std::find_if(indices.begin(), indices.end(),
+                                  [](const Expr& index) { return index.is(Builtin::Slice); });
+  const bool contiguous =
+      first->operands().size() < 3 && std::all_of(first + 1, indices.end(), is_whole_axis);
+  return contiguous && (array.layout != ir::Layout::Default || array.rank == 1)
+             ? array.layout
+             : ir::Layout::Stride;
+}
+
+Expr index_view(Context& cx, Expr view, const Values& given, Span span) {
+  // v[i][j] comes here twice. The second index fills in an axis that the first left whole.
+  std::vector<Expr> indices(view.type().rank, ir::intrinsic(Builtin::Slice, {}, span));
+  const auto is_plain = [](const Expr& index) {
+    return !index.is(Builtin::Slice) || is_whole_axis(index);
+  };
+  if (view.is(Builtin::Subview) &&
+      std::all_of(view.operands().begin() + 1, view.operands().end(), is_plain)) {
+    indices.assign(view.operands().begin() + 1, view.operands().end());
+    view = Expr(view[0]);
+  }
+  std::size_t axis = 0;
+  for (std::size_t i = 0; i < given.size(); ++i, ++axis) {
+    while (axis < indices.size() && !is_whole_axis(indices[axis])) ++axis;
+    if (axis == indices.size()) refuse_rank(cx, view, indices.size() + given.size() - i, span);
+    indices[axis] = is_slice(given[i]) ? *given[i].as<Expr>() : index_of(cx, given[i], true);
+    const Integer constant = cx.known_integer(indices[axis]).value_or(0);
+    if (constant < 0 && view.type().is(TypeKind::View)) {
+      view = hold(cx, view, "view");
+      indices[axis] = arithmetic(cx, "-", extent_of(view, static_cast<int>(axis)),
+                                 ir::integer(-constant, span), given[i].span);
+    }
+  }
+  Type type = view.type();
+  type.rank = static_cast<int>(std::count_if(
+      indices.begin(), indices.end(), [](const Expr& index) { return index.is(Builtin::Slice); }));
+  if (type.rank > 0 && type.is(TypeKind::Array)) type.layout = layout_after(view.type(), indices);
+  indices.insert(indices.begin(), view);
+  if (type.rank == 0) return {ir::Element{}, Type::number(type.scalar), span, std::move(indices)};
+  return ir::intrinsic(Builtin::Subview, type, span, std::move(indices));
+}
+
+Value slice_items(Context& cx, const Value& container, const Expr& slice) {
+  const Values items = *items_of(cx, hold(cx, container));
+  const auto size = static_cast<Integer>(items.size());
+  const auto bound = [&](std::size_t position) -> std::optional<Integer> {
+    if (position >= slice.operands().size() || slice[position].is(Builtin::Omitted))
+      return std::nullopt;
+    if (const std::optional<Integer> value = cx.known_integer(slice[position])) return value;
+    cx.refuse(Diag::NotConstant, slice[position].span(), "a slice of {} needs constant bounds",
+              describe(container));
+  };
+  const Integer step = bound(2).value_or(1);
+  const Integer lowest = step < 0 ? -1 : 0;
+  const auto clamped = [&](std::optional<Integer> value, Integer fallback) {
+    return value ? std::clamp(*value < 0 ? *value + size : *value, lowest, size + lowest)
+                 : fallback;
+  };
+  const Integer stop = clamped(bound(1), step < 0 ? -1 : size);
+  Values chosen;
+  for (Integer i = clamped(bound(0), step < 0 ? size - 1 : 0); step < 0 ? i > stop : i < stop;
+       i += step)
+    chosen.push_back(items[i]);
+  return container.is(TypeKind::FixedList) ? list_of(cx, chosen, slice.span())
+                                           : tuple_of(cx, chosen, slice.span());
+}
+
+Value index_sequence(Context& cx, const Value& container, const Value& given, Span span) {
+  if (container.is(TypeKind::List)) {
+    const Expr& list = *container.as<Expr>();
+    if (!is_slice(given))
+      return Expr(ir::Element{}, list.type().items[0], span, {list, index_of(cx, given, false)});
+    return ir::intrinsic(Builtin::ListSlice, Type::sequence(TypeKind::List, list.type().items, -1),
+                         span, {list, *given.as<Expr>()});
+  }
+  if (is_slice(given)) return slice_items(cx, container, *given.as<Expr>());
+  Expr index = index_of(cx, given, false);
+  if (const std::optional<Integer> constant = cx.known_integer(index)) {
+    const Integer size = *ir::integer_value(length_of(cx, container));
+    if (*constant < -size || *constant >= size) {
+      cx.refuse(Diag::BadIndex, given.span, "index {} is out of range for {} items",
+                ir::to_string(*constant), ir::to_string(size));
+    }
+    const Integer position = *constant < 0 ? *constant + size : *constant;
+    const auto* expr = container.as<Expr>();
+    if (expr == nullptr || expr->as<ir::Aggregate>() != nullptr) {
+      return (*items_of(cx, expr != nullptr && expr->effect() == ir::Effect::Writes
+                                ? hold(cx, container)
+                                : container))[position];
+    }
+    if (container.is(TypeKind::Tuple))
+      return Expr(ir::Field{static_cast<std::size_t>(position)}, expr->type().items[position], span,
+                  {*expr});
+    if (*constant < 0) index = ir::integer(position, given.span);
+  }
+  const Expr list = as_indexable(cx, expr_of(cx, container));
+  return Expr(ir::Element{}, list.type().items[0], span, {list, index});
+}
+
+}  // namespace
+
+Expr extent_of(const Expr& view, int axis) {
+  return ir::intrinsic(Builtin::Extent, ir::int_type(), view.span(),
+                       {view, ir::integer(axis, view.span())});
+}
+
+Expr length_of(Context& cx, const Value& container) {
+  if (container.is("tuple")) return ir::integer(container.arguments().size(), container.span);
+  const Expr expr = expr_of(cx, container);
+  const Type& type = expr.type();
+  if (type.is(TypeKind::Tuple)) return ir::integer(type.items.size(), expr.span());
+  if (type.is(TypeKind::FixedList)) return ir::integer(type.rank, expr.span());
+  if (type.is(TypeKind::List) && expr.as<ir::Aggregate>() != nullptr)
+    return ir::integer(expr.operands().size(), expr.span());
+  if ((type.is(TypeKind::View) || type.is(TypeKind::Array)) && type.rank > 0)
+    return extent_of(expr, 0);
+  if (type.is(TypeKind::List) || type.is(TypeKind::String))
+    return ir::intrinsic(Builtin::Length, ir::int_type(), expr.span(), {expr});
+  cx.refuse(Diag::TypeMismatch, expr.span(), "{} has no length", ir::to_string(type));
+}
+
+Expr as_indexable(Context& cx, const Expr& container) {
+  return container.type().is(TypeKind::Tuple)
+             ? list_of(cx, *items_of(cx, container), container.span())
+             : container;
+}
+
+Value subscript(Context& cx, const Value& container, const Values& indices, Span span) {
+  if (container.is(TypeKind::View) || container.is(TypeKind::Array))
+    return index_view(cx, *container.as<Expr>(), indices, span);
+  if (container.is(TypeKind::List) || container.is(TypeKind::FixedList) ||
+      container.is(TypeKind::Tuple) || container.is("tuple")) {
+    if (indices.size() != 1) cx.refuse(Diag::BadIndex, span, "a list or tuple takes one index");
+    return index_sequence(cx, container, indices[0], span);
+  }
+  if (const auto* named = container.as<Named>(); named != nullptr && named->arguments.empty())
+    return {Named{named->path, indices}, span};
+  const auto* element = container.as<Expr>();
+  if (element != nullptr && element->as<ir::Element>() != nullptr &&
+      ((*element)[0].type().is(TypeKind::View) || (*element)[0].type().is(TypeKind::Array))) {
+    refuse_rank(cx, (*element)[0], (*element)[0].type().rank + indices.size(), span);
+  }
+  cx.refuse(Diag::TypeMismatch, span, "{} cannot be indexed", describe(container));
+}
+
+Value lower_subscript(Context& cx, const syntax::Expr& expr) {
+  const Values parts = lower_all(cx, expr.parts);
+  const bool several = parts[1].is("tuple") || parts[1].is(TypeKind::Tuple);
+  return subscript(cx, parts[0], several ? *items_of(cx, parts[1]) : Values{parts[1]}, expr.span);
+}
+
+}  // namespace pk2cpp::frontend

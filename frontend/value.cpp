@@ -1,0 +1,67 @@
+#include "frontend/value.hpp"
+
+#include <fmt/core.h>
+
+#include "frontend/context.hpp"
+
+namespace pk2cpp::frontend {
+
+Named::Named(std::string name) : path(std::move(name)) {}
+
+Named::Named(std::string name, std::vector<Value> given) : path(std::move(name)), arguments(std::move(given)) {}
+
+std::string describe(const Value& value) {
+  return std::visit(
+      ir::Overloaded{
+          [](const Named& named) {
+            return named.path == "None" ? named.path : fmt::format("'{}'", named.path);
+          },
+          [](const Expr& expr) { return ir::to_string(expr.type()); },
+          [](const Closure& closure) {
+            return fmt::format("the function '{}'", closure.definition->name);
+          },
+          [](const HostPath&) { return std::string("a host object"); },
+          [](const Generator&) { return std::string("a generator"); },
+          [](const Class* type) { return fmt::format("the class '{}'", type->definition->text); },
+          [](const Scope*) { return std::string("a module"); }},
+      value.node);
+}
+
+std::string key_of(const Type& type) {
+  std::string key = fmt::format(
+      "{}.{}.{}.{}.{}.{}{}{}(", static_cast<int>(type.kind), static_cast<int>(type.scalar),
+      type.rank, static_cast<int>(type.layout), static_cast<int>(type.space),
+      static_cast<int>(type.record), type.weak ? "w" : "", type.atomic ? "a" : "");
+  for (const Type& item : type.items) key += key_of(item);
+  return key + ")";
+}
+
+std::string key_of(const Value& value) {
+  return std::visit(
+      ir::Overloaded{[](const Named& named) {
+                       std::string key = named.path + "[";
+                       for (const Value& argument : named.arguments) key += key_of(argument);
+                       return key + "]";
+                     },
+                     [](const Expr& expr) { return key_of(expr.type()); },
+                     [](const Closure& closure) {
+                       const Span span = closure.definition->span;
+                       return fmt::format("def{}:{}@{}{};", span.file, span.begin,
+                                          closure.scope->id,
+                                          closure.self ? key_of(*closure.self) : "");
+                     },
+                     [](const HostPath& path) {
+                       std::string key = path.root != nullptr ? path.root->key : "self";
+                       for (const std::size_t field : path.fields) key += fmt::format(".{}", field);
+                       return key + key_of(path.type) + key_of(path.origin);
+                     },
+                     [](const Generator&) { return std::string("generator"); },
+                     [](const Class* type) {
+                       return fmt::format("class{}:{};", type->definition->span.file,
+                                          type->definition->span.begin);
+                     },
+                     [](const Scope* module) { return fmt::format("module{};", module->id); }},
+      value.node);
+}
+
+}  // namespace pk2cpp::frontend
