@@ -185,6 +185,18 @@ TEST_F(Arrays, SlicesShareElements) {
   EXPECT_EQ(str(pk::to_list<Index>(pk::subview(grid, pk::Slice(), 2))), "[20, 6, 10]");
 }
 
+TEST_F(Arrays, ContiguousSlicesKeepTheLayout) {
+  const auto right = counting(3, 4);
+  const auto left = pk::to_array<pk::Array<Index, 2, Kokkos::LayoutLeft>>(right);
+  const pk::Array<Index, 2> rows = pk::subview(right, pk::Slice(1, 3), pk::Slice());
+  const pk::Array<Index, 1, Kokkos::LayoutLeft> column = pk::subview(left, pk::Slice(1, 3), 2);
+  EXPECT_EQ(pk::format("{} {}", rows(1, 1), column), "9 [ 6 10]");
+  using Strided = pk::Array<Index, 1, Kokkos::LayoutStride>;
+  static_assert(std::is_same_v<decltype(pk::subview(right, pk::Slice(), 0)), Strided>);
+  static_assert(std::is_same_v<decltype(pk::subview(right, 0, pk::Slice(0, 4, 2))), Strided>);
+  static_assert(!std::is_convertible_v<Strided, pk::Array<Index, 1>>);
+}
+
 TEST_F(Arrays, AssignmentConvertsBroadcastsAndMayOverlap) {
   const auto line = pk::arange<double>(0.5, 4.0, 1.0);
   pk::subview(line, pk::Slice(1, pk::omitted)).assign(pk::subview(line, pk::Slice(0, -1)));

@@ -118,6 +118,23 @@ void fill_in(const ArrayState& state, T value) {
   }
 }
 
+/// Whether the subscripts leave no gaps. From the slowest axis on they must be indices, then a
+/// slice without a step, then whole axes.
+template <Order Fastest, class... Subscripts>
+constexpr bool keeps_layout() {
+  constexpr int rank = sizeof...(Subscripts);
+  constexpr bool sliced[] = {std::is_base_of_v<Bounds, Subscripts>..., false};
+  constexpr bool whole[] = {std::is_same_v<Subscripts, Slice<0>>..., false};
+  constexpr bool stepped[] = {std::is_same_v<Subscripts, Slice<3>>..., false};
+  bool inside = false;
+  for (int i = 0; i != rank; ++i) {
+    const int axis = Fastest == Order::Left ? rank - 1 - i : i;
+    if (stepped[axis] || (inside && !whole[axis])) return false;
+    inside = sliced[axis];
+  }
+  return true;
+}
+
 /// Kokkos's way to write a rank: T with that many stars.
 template <class T, int Rank>
 struct Stars : Stars<T*, Rank - 1> {};
@@ -144,13 +161,9 @@ class Array {
   Array(const Array&) = default;
   Array& operator=(const Array&) = default;
 
-  /// The same array. Its elements must already lie as this layout says.
-  template <class Other>
-  Array(const Array<T, Rank, Other>& other) : state_(other.state_) {
-    if (strided) return;
-    if (!shape().is_packed(order)) raise("ValueError", "the array is not contiguous");
-    state_->order = order;
-  }
+  /// The same array, with its layout forgotten.
+  template <class Other, bool Forgets = strided, std::enable_if_t<Forgets, int> = 0>
+  Array(const Array<T, Rank, Other>& other) : state_(other.state_) {}
 
   const detail::ArrayState& state() const { return *state_; }
   const detail::Shape& shape() const { return state_->shape; }
@@ -263,7 +276,9 @@ auto subview(const Array<T, Rank, Layout>& array, Subscripts... subscripts) {
   detail::Shape part = {0, array.shape().offset};
   [[maybe_unused]] int axis = 0;
   (array.shape().select(subscripts, axis++, part), ...);
-  return Array<T, detail::count_slices<Subscripts...>, Kokkos::LayoutStride>(
+  constexpr bool contiguous = detail::keeps_layout<detail::order_of<Layout>, Subscripts...>();
+  return Array<T, detail::count_slices<Subscripts...>,
+               std::conditional_t<contiguous, Layout, Kokkos::LayoutStride>>(
       detail::ArrayState{array.state().buffer, part, array.state().order});
 }
 

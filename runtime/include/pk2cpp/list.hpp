@@ -42,9 +42,9 @@ class List {
     items_->reserve(static_cast<std::size_t>(count));
   }
 
-  List slice(const Slice& slice) const {
+  List slice(const detail::Bounds& slice) const {
     if (slice.step() == 0) raise("ValueError", "slice step cannot be zero");
-    const Slice::Choice choice = slice.choose(size());
+    const detail::Bounds::Choice choice = slice.choose(size());
     List result;
     for (Index i = 0; i < choice.count; ++i) result.append((*this)[choice.first + i * choice.step]);
     return result;

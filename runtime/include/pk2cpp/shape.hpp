@@ -105,9 +105,9 @@ struct Shape {
   void select(Index index, int axis, Shape& part) const {
     part.offset += wrap(index, axis) * strides[axis];
   }
-  void select(const Slice& slice, int axis, Shape& part) const {
+  void select(const Bounds& slice, int axis, Shape& part) const {
     if (slice.step() == 0) raise("ValueError", "slice step cannot be zero");
-    const Slice::Choice choice = slice.choose(extents[axis]);
+    const Bounds::Choice choice = slice.choose(extents[axis]);
     part.offset += choice.first * strides[axis];
     part.add_axis(choice.count, choice.step * strides[axis]);
   }

@@ -8,7 +8,9 @@ namespace pk2cpp {
 // An enumerator, since kernels cannot name an object of the host.
 enum Omitted { omitted };
 
-class Slice {
+namespace detail {
+
+class Bounds {
  public:
   struct Bound {
     Index value = 0;
@@ -25,8 +27,8 @@ class Slice {
     Index step;
   };
 
-  KOKKOS_FUNCTION Slice() : Slice(omitted, omitted) {}
-  KOKKOS_FUNCTION Slice(Bound start, Bound stop, Index step = 1)
+  KOKKOS_FUNCTION Bounds() : Bounds(omitted, omitted) {}
+  KOKKOS_FUNCTION Bounds(Bound start, Bound stop, Index step = 1)
       : start_(start), stop_(stop), step_(step) {}
 
   KOKKOS_FUNCTION Index step() const { return step_; }
@@ -52,10 +54,20 @@ class Slice {
   Index step_;
 };
 
-namespace detail {
-
 template <class... Subscripts>
-inline constexpr int count_slices = (0 + ... + (std::is_same_v<Subscripts, Slice> ? 1 : 0));
+inline constexpr int count_slices = (0 + ... + (std::is_base_of_v<Bounds, Subscripts> ? 1 : 0));
 
 }  // namespace detail
+
+/// Slice(), Slice(start, stop) or Slice(start, stop, step). The type tells which, since that
+/// decides whether a part of an array is contiguous.
+template <std::size_t Given>
+struct Slice : detail::Bounds {
+  template <class... Parts>
+  KOKKOS_FUNCTION explicit Slice(Parts... parts) : detail::Bounds(parts...) {}
+};
+
+template <class... Parts>
+Slice(Parts...) -> Slice<sizeof...(Parts)>;
+
 }  // namespace pk2cpp

@@ -120,8 +120,8 @@ struct Selection {
     offset += index * stride;
   }
 
-  KOKKOS_FUNCTION void add(const Slice& slice, Index extent, Index stride) {
-    const Slice::Choice choice = slice.choose(extent);
+  KOKKOS_FUNCTION void add(const Bounds& slice, Index extent, Index stride) {
+    const Bounds::Choice choice = slice.choose(extent);
     offset += choice.first * stride;
     extents[rank] = choice.count;
     strides[rank++] = choice.step * stride;
