@@ -72,6 +72,9 @@ def write_driver(options: argparse.Namespace, folder: Path) -> Path:
         # A renamed main() no longer returns 0 by itself.
         includes += [
             '#pragma GCC diagnostic ignored "-Wreturn-type"',
+            "#ifdef __NVCC__",
+            "#pragma nv_diag_suppress implicit_return_from_non_void_function",
+            "#endif",
             "#define main baseline_main",
             f'#include "{options.baseline.resolve()}"',
             "#undef main",

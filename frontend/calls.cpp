@@ -229,9 +229,8 @@ Value call_function(Context& cx, const Closure& closure, Arguments arguments,
   Type type = callee.function.result;
   if (!callee.finished && constructed == nullptr &&
       cx.program.locals.at(&definition).returns_value) {
-    if (result.current() == nullptr)
-      cx.unsupported(arguments.span, "a function whose result depends only on itself");
-    type = *result.current();
+    // Until a pass has found the result's type, the narrowest one stands in for it.
+    type = result.current() != nullptr ? *result.current() : ir::bool_type();
   }
 
   std::vector<Expr> operands;

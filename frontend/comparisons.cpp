@@ -73,9 +73,8 @@ Expr membership(Context& cx, const Value& item, const Value& container, Span spa
                          {haystack, convert(cx, needle, wanted)});
   }
   const Value needle = hold(cx, item);
-  const std::optional<Values> candidates =
-      items_of(cx, container.is(TypeKind::List) ? tuple_of(cx, *items_of(cx, container), span)
-                                                : container);
+  const std::optional<Values> candidates = items_of(
+      cx, container.is(TypeKind::List) ? tuple_of(cx, *items_of(cx, container), span) : container);
   if (!candidates) cx.unsupported(span, fmt::format("'in' with {}", describe(container)));
   Expr found = ir::boolean(false, span);
   for (const Value& candidate : *candidates)

@@ -102,6 +102,7 @@ struct Frame {
   bool uses_vectors = false;
   bool finished = false;
   bool recursive = false;
+  bool incomplete = false;  // Some of its statements were refused.
   bool failed_result = false;
   ir::Effect effect = ir::Effect::Writes;
   std::vector<Capture> captures = {};

@@ -129,7 +129,7 @@ Frame& specialise(Context& cx, const Closure& closure, const std::string& key,
       [](const Capture& a, const Capture& b) { return a.source.fields < b.source.fields; });
   for (const Capture& capture : frame.captures)
     frame.function.parameters.push_back(capture.parameter);
-  if (cx.diagnostics.error_count() > errors_before) frame.function.body.clear();
+  frame.incomplete = cx.diagnostics.error_count() > errors_before;
   finish_function(cx, frame);
   return frame;
 }

@@ -227,8 +227,8 @@ void comprehend(Context& cx, const syntax::Expr& expr,
                            [&](const std::string& name) { locals.bindings[name] = 1; });
   }
   const Override inside(
-      cx.scope, &cx.add_scope(fmt::format("{}[{}]", cx.scope->id, expr.span.begin), locals,
-                              cx.scope));
+      cx.scope,
+      &cx.add_scope(fmt::format("{}[{}]", cx.scope->id, expr.span.begin), locals, cx.scope));
   emit_clauses(cx, expr, 1, consume);
 }
 

@@ -136,8 +136,7 @@ Value concatenate(Context& cx, const Expr& left, const Expr& right, Span span) {
     if (items.size() > limits::list_length)
       cx.refuse(Diag::Limit, span, "this is longer than the limit of {} values",
                 limits::list_length);
-    return left.type().is(TypeKind::Tuple) ? tuple_of(cx, items, span)
-                                           : list_of(cx, items, span);
+    return left.type().is(TypeKind::Tuple) ? tuple_of(cx, items, span) : list_of(cx, items, span);
   }
   if (cx.in_kernel()) cx.unsupported(span, "building a string");
   Type type = common_type(cx, {left, right});

@@ -8,7 +8,8 @@ namespace pk2cpp::frontend {
 
 Named::Named(std::string name) : path(std::move(name)) {}
 
-Named::Named(std::string name, std::vector<Value> given) : path(std::move(name)), arguments(std::move(given)) {}
+Named::Named(std::string name, std::vector<Value> given)
+    : path(std::move(name)), arguments(std::move(given)) {}
 
 std::string describe(const Value& value) {
   return std::visit(

@@ -31,10 +31,11 @@ struct Variable;
 /// holds such things.
 struct Named {
   explicit Named(std::string name);
-Named(std::string name, std::vector<Value> given);
+  Named(std::string name, std::vector<Value> given);
 
-std::string path;
- std::vector<Value> arguments; };
+  std::string path;
+  std::vector<Value> arguments;
+};
 
 struct Closure {
   const syntax::Function* definition;

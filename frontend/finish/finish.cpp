@@ -95,7 +95,7 @@ void finish_function(Context& cx, Frame& frame) {
   check_leftovers(cx, function);
   if (function.kind != ir::FunctionKind::Host) {
     check_sharing(cx, function);
-    check_reductions(cx, function);
+    if (!frame.incomplete) check_reductions(cx, function);
     mark_written(cx.module, function);
     find_team(cx.module, function);
   }

@@ -143,21 +143,45 @@ class RaceFinder {
     if (!launcher.has_lanes) concurrent_ &= ~across_lanes;
   }
 
-  /// `running` holds the levels of which several iterations reach the block.
-  void search(const Block& block, Levels running) {
+  /// The levels of which several iterations reach a block.
+  struct Reach {
+    Levels likely = 0;    // A test of data for equality is taken to pick one, as a search does.
+    Levels possible = 0;  // Only a test of the index itself picks one.
+    bool guarded = false;
+  };
+
+  void search(const Block& block, Reach reach) {
     for (const Stmt& stmt : block) {
-      if (const auto* assign = stmt.as<Assign>()) check(*assign, running & concurrent_);
-      Levels inside = running;
-      if (const auto* parallel = stmt.as<Parallel>()) inside |= levels_of(parallel->level);
+      if (const auto* assign = stmt.as<Assign>()) check(*assign, reach);
+      Reach inside = reach;
+      if (const auto* parallel = stmt.as<Parallel>()) {
+        inside.likely |= levels_of(parallel->level);
+        inside.possible |= levels_of(parallel->level);
+      }
       if (const auto* choice = stmt.as<If>()) {
-        for (const If::Branch& branch : choice->branches) inside &= ~singled_out(branch.condition);
-        if (may_leave(*choice)) running = inside;
+        inside.guarded = true;
+        for (const If::Branch& branch : choice->branches) {
+          inside.likely &= ~singled_out(branch.condition);
+          if (tests_index(branch.condition)) inside.possible &= ~singled_out(branch.condition);
+        }
+        if (may_leave(*choice)) reach = inside;
       }
       for (const Block* nested : blocks_of(stmt)) search(*nested, inside);
     }
   }
 
  private:
+  /// Whether the condition has a part that neither reads data nor maps many indices to one value.
+  static bool tests_index(const Expr& condition) {
+    if (condition.is(BinaryOp::And)) return tests_index(condition[0]) || tests_index(condition[1]);
+    bool direct = condition.effect() == Effect::Pure;
+    walk(condition, [&](const Expr& part) {
+      direct = direct && !part.is(BinaryOp::Modulo) && !part.is(BinaryOp::BitAnd) &&
+               !part.is(BinaryOp::FloorDivide);
+    });
+    return direct;
+  }
+
   static bool may_leave(const If& choice) {
     const auto leaves = [](const Stmt& stmt) {
       return stmt.as<Return>() != nullptr || stmt.as<Continue>() != nullptr ||
@@ -197,15 +221,15 @@ class RaceFinder {
     return constant;
   }
 
-  void check(const Assign& store, Levels running) {
+  void check(const Assign& store, Reach reach) {
     const Expr& target = store.target;
-    if (running == 0 || target.as<Element>() == nullptr || !target[0].type().is(TypeKind::View) ||
-        is_constant(store.value)) {
+    const bool raises_flag = reach.guarded && is_constant(store.value);
+    if (target.as<Element>() == nullptr || !target[0].type().is(TypeKind::View) || raises_flag)
       return;
-    }
     const Levels spread = dependence_.of(target);
     bool is_update = false;
     walk(store.value, [&](const Expr& part) { is_update = is_update || same(part, target); });
+    const Levels running = (is_update ? reach.possible : reach.likely) & concurrent_;
 
     // In a nested loop, storing what all its iterations agree on is harmless.
     const Levels nested =
@@ -229,7 +253,7 @@ class RaceFinder {
 
 void warn_of_races(const Module& module, const Function& launcher,
                    const std::vector<LaunchSite>& sites, Diagnostics& diagnostics) {
-  RaceFinder(module, launcher, sites, diagnostics).search(launcher.body, 0);
+  RaceFinder(module, launcher, sites, diagnostics).search(launcher.body, {});
 }
 
 }  // namespace pk2cpp::ir
