@@ -169,8 +169,7 @@ Value call_library(Context& cx, const Named& callee, Arguments arguments) {
   if (entry == nullptr || !entry->handler) {
     const std::string prefix = callee.path.substr(0, callee.path.rfind('.') + 1);
     const std::string hint = entry == nullptr ? suggestion(invocation.name(), members(prefix)) : "";
-    if (hint.empty() || !cx.in_kernel())
-      cx.unsupported(invocation.span(), fmt::format("'{}'", callee.path));
+    if (hint.empty() || !cx.in_kernel()) cx.unsupported(invocation.span(), describe({callee, invocation.span()}));
     cx.refuse(Diag::UnknownAttribute, invocation.span(), "there is no '{}'{}", callee.path, hint);
   }
   if (entry->where == Where::Host && cx.in_kernel())

@@ -97,7 +97,7 @@ Values import_path(Context& cx, std::string_view dotted, Span span) {
     } else if (Scope* module = find_module(cx, cx.program.folder / part, part, span)) {
       modules.emplace_back(module, span);
     } else {
-      modules.emplace_back(Named{"the module " + part}, span);
+      modules.emplace_back(Named{std::string(foreign_prefix) + part}, span);
     }
   }
   return modules;

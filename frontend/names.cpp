@@ -278,8 +278,13 @@ Value read_name(Context& cx, const std::string& name, Span span) {
   Scope& home = *home_of(cx.scope, name);
   if (home.parent != nullptr) return read_binding(cx, home, name, span);
   if (std::optional<Value> field = read_bare_field(cx, name, span)) return *field;
-  if (home.locals->contains(name) || home.bindings.contains(name))
-    return read_binding(cx, home, name, span);
+  if (home.locals->contains(name) || home.bindings.contains(name)) {
+  const Value value = read_binding(cx, home, name, span);
+  // As in PyKokkos, a workunit called `sin` can use the function of that name.
+  const auto* closure = cx.in_kernel() ? value.as<Closure>() : nullptr;
+  const bool yields = closure != nullptr && is_catalogued("math." + name) && role_of(cx, closure->definition->decorators, closure->scope) == "pk.workunit";
+  return yields ? bare_name(cx, name, span).value_or(value) : value;
+}
   if (name == "__name__") return text_of(cx, home.name, span);
   for (const std::string& library : home.star_imports) {
     if (is_catalogued(library + "." + name)) return library_member(cx, library, name, span);

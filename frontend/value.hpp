@@ -37,6 +37,9 @@ struct Named {
   std::vector<Value> arguments;
 };
 
+/// Starts the path of whatever comes from a module that pk2cpp does not know.
+constexpr std::string_view foreign_prefix = "import.";
+
 struct Closure {
   const syntax::Function* definition;
   Scope* scope;

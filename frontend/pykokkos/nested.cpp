@@ -94,7 +94,10 @@ Value single(Invocation& call) {
 Value scratch_view(Invocation& call) {
   Context& cx = call.cx;
   const int rank = call.callee.path[call.callee.path.size() - 2] - '0';
-  const Values& given = call.variadic(rank + 1, rank + 1);
+  Values given = call.variadic(1, rank + 1);
+// With no extents at all it is empty, as in Kokkos.
+given = given.size() == 1 ? given : call.variadic(rank + 1);
+given.resize(rank + 1, ir::integer(0, call.span()));
   const bool per_team = given[0].is("team.team_scratch");
   if ((!per_team && !given[0].is("team.thread_scratch")) || given[0].arguments().size() != 2) {
     cx.refuse(Diag::BadCall, given[0].span,
