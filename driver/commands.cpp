@@ -95,6 +95,8 @@ std::optional<fs::path> compile_program(Arguments arguments) {
                       option_name(*space), list_spaces(toolchain)));
     }
   } else if (std::ranges::any_of(translation.debug_spaces, available)) {
+    // Unoptimised GPU code is hundreds of times slower, so that takes an explicit -g.
+    arguments.build.optimize_device = !arguments.build.debug;
     arguments.build.debug = true;
     arguments.translation.line_directives = true;
     arguments.translation.checked = true;

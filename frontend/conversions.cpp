@@ -8,6 +8,8 @@ namespace {
 Expr convert_number(Context& cx, const Expr& expr, const Type& type) {
   const Type& from = expr.type();
   if (type.is(Scalar::Bool)) return truth_of(cx, expr);
+  if (const Expr* source = unsigned_source(expr); source != nullptr && !ir::is_integer(type.scalar))
+    return convert_number(cx, *source, type);
   if (ir::is_complex(from.scalar) && !ir::is_complex(type.scalar)) {
     cx.refuse(Diag::TypeMismatch, expr.span(),
               "a complex number does not convert to {}; take its .real or abs()",
@@ -142,6 +144,12 @@ Expr convert(Context& cx, const Expr& expr, const Type& type) {
   }
   cx.refuse(Diag::TypeMismatch, expr.span(), "expected {}, found {}", ir::to_string(type),
             ir::to_string(from));
+}
+
+const Expr* unsigned_source(const Expr& expr) {
+  const bool converted = expr.as<ir::Cast>() != nullptr && expr.type() == ir::int_type() &&
+                         expr[0].type().is(Scalar::UInt64);
+  return converted ? &expr[0] : nullptr;
 }
 
 Type common_type(Context& cx, const std::vector<Expr>& items) {

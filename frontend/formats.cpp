@@ -27,7 +27,8 @@ Expr printable(Context& cx, const Value& value) {
   }
   if (value.as<Expr>() == nullptr || !is_printable(value.as<Expr>()->type(), cx.in_kernel()))
     cx.unsupported(value.span, fmt::format("printing {}", describe(value)));
-  return *value.as<Expr>();
+  const Expr* source = unsigned_source(*value.as<Expr>());
+  return source != nullptr ? *source : *value.as<Expr>();
 }
 
 /// Whether `letter` presents values of `type`, in a format of either kind.

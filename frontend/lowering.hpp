@@ -59,6 +59,9 @@ Expr integer_of(Context& cx, const Value& value, std::string_view role);
 Expr truth_of(Context& cx, const Value& value);
 Expr convert(Context& cx, const Expr& expr, const Type& type);
 
+/// The uint64 in `int(that)`, which unlike the 64-bit result holds all that Python's does.
+const Expr* unsigned_source(const Expr& expr);
+
 /// The type that holds all of `items`.
 Type common_type(Context& cx, const std::vector<Expr>& items);
 

@@ -85,6 +85,30 @@ std::optional<Expr> fold_python_integers(Context& cx, BinaryOp op, const Expr& l
   return keeps_names ? std::nullopt : std::optional(python_integer(value, span));
 }
 
+/// `int(hash) % n` and the like, which bring a uint64 of any size back into the range of an int.
+std::optional<Expr> reduce_unsigned(Context& cx, BinaryOp op, const Expr& left, const Expr& right,
+                                    Span span) {
+  const bool reduces =
+      op == BinaryOp::Modulo || op == BinaryOp::FloorDivide || op == BinaryOp::ShiftRight;
+  if (!reduces || unsigned_source(left) == nullptr || !ir::is_signed(right.type().scalar))
+    return std::nullopt;
+  const Type wide = Type::number(Scalar::UInt64);
+  const auto as_unsigned = [&](const Expr& a, const Expr& b) {
+    return convert(cx, make_binary(op, a, convert(cx, b, wide), wide, span), ir::int_type());
+  };
+  if (const std::optional<Integer> constant = cx.known_integer(right)) {
+    return *constant > 0 ? std::optional(as_unsigned(left[0], right)) : std::nullopt;
+  }
+  const Values sides =
+      in_order(cx, {[&] { return hold(cx, left[0], "dividend"); },
+                    [&] { return hold(cx, convert(cx, right, ir::int_type()), "divisor"); }});
+  const Expr& a = *sides[0].as<Expr>();
+  const Expr& b = *sides[1].as<Expr>();
+  return Expr(ir::Select{}, ir::int_type(), span,
+              {compare(cx, ">", b, ir::integer(0, span), span), as_unsigned(a, b),
+               make_binary(op, convert(cx, a, ir::int_type()), b, ir::int_type(), span)});
+}
+
 Expr repeat(Context& cx, const Expr& sequence, const Value& times, Span span) {
   const Expr count = integer_of(cx, times, "a repeat count");
   const std::optional<Integer> known_count = cx.known_integer(count);
@@ -211,6 +235,8 @@ Expr arithmetic(Context& cx, std::string_view symbol, const Expr& left, const Ex
       cx.refuse(Diag::IntegerRange, right.span(), "a shift count cannot be negative");
     } else if (std::optional<Expr> folded = fold_python_integers(cx, op, left, right, span)) {
       return *folded;
+    } else if (std::optional<Expr> reduced = reduce_unsigned(cx, op, left, right, span)) {
+      return *reduced;
     } else if (op == BinaryOp::Modulo && common.weak &&
                cx.known_integer(right) == Integer{1} << 64) {
       return convert(cx, left, Type::number(Scalar::UInt64, true));
@@ -228,6 +254,12 @@ Expr arithmetic(Context& cx, std::string_view symbol, const Expr& left, const Ex
   const Expr first = widened(left);
   const Expr result = make_binary(
       op, first, divides ? divisor(cx, widened(right), working) : widened(right), working, span);
+  // Python's ints are unsigned only to hold a large constant; these results are back in range.
+  const bool shrinks = op == BinaryOp::Subtract
+                           ? !cx.known(left)
+                           : op == BinaryOp::ShiftRight && cx.known_integer(right) > 0;
+  if (common.weak && common.is(Scalar::UInt64) && shrinks)
+    return convert(cx, result, ir::int_type());
   return ir::is_unsigned(common.scalar) ? convert(cx, result, common) : result;
 }
 

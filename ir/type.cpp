@@ -44,7 +44,7 @@ std::string to_string(const Type& type) {
   switch (type.kind) {
     case TypeKind::None: return "None";
     case TypeKind::Number:
-      if (!type.weak) return std::string(name_of(type.scalar));
+      if (!type.weak || is_unsigned(type.scalar)) return std::string(name_of(type.scalar));
       return is_integer(type.scalar) ? "int" : (is_float(type.scalar) ? "float" : "complex");
     case TypeKind::Text:
     case TypeKind::String: return "str";

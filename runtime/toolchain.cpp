@@ -124,7 +124,7 @@ Words Toolchain::compile_flags(const BuildOptions& options) const {
   if (!kokkos.host_compiler.empty()) append(flags, {"-ccbin", kokkos.host_compiler});
   if (options.debug) {
     append(flags, {"-g", "-O0"});
-    if (kokkos.is_nvcc) flags.emplace_back("-G");
+    if (kokkos.is_nvcc) flags.emplace_back(options.optimize_device ? "-lineinfo" : "-G");
   } else {
     append(flags, {"-O3", "-DNDEBUG"});
   }

@@ -19,6 +19,7 @@ enum class FloatMode {
 
 struct BuildOptions {
   bool debug = false;
+  bool optimize_device = false;  // With `debug`: GPU code keeps its lines, but not its variables.
   FloatMode float_mode = FloatMode::Default;
   Words extra_flags = {};  // Placed last, so that they win.
 };

@@ -23,8 +23,7 @@ Value print(Invocation& call) {
     operands[0] = text_of(cx, *cx.known_text(operands[0]) + *ending, call.span());
     return call.perform(Builtin::Printf, std::move(operands));
   }
-  const Value between =
-      separator.is("None") ? text_of(cx, " ", call.span()) : hold(cx, separator);
+  const Value between = separator.is("None") ? text_of(cx, " ", call.span()) : hold(cx, separator);
   for (const Value& value : values) {
     if (&value != values.data()) line.add_value(between);
     line.add_value(value);
@@ -93,12 +92,7 @@ Value cast(Invocation& call) {
   }
   if (values[0].is(TypeKind::String) && type.weak && !ir::is_complex(type.scalar))
     return call.result(Builtin::Parse, type, {*values[0].as<Expr>()});
-  const Expr number = number_of(cx, values[0]);
-  // Python's int holds every uint64.
-  return convert(cx, number,
-                 type == ir::int_type() && number.type().is(Scalar::UInt64)
-                     ? Type::number(Scalar::UInt64, true)
-                     : type);
+  return convert(cx, number_of(cx, values[0]), type);
 }
 
 Value range(Invocation& call) {
