@@ -23,7 +23,9 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/DefaultKokkos.cmake)
 
-add_compile_options(-Wall -Wextra)
+# -O2 builds sooner than -O3. GCC 12 sees faults in std::variant that are not there.
+add_compile_options(-Wall -Wextra $<$<CONFIG:Release>:-O2>
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # The library pk2cpp_LAYER: every source in the folder LAYER, linked to the remaining arguments.
 function(add_layer layer)

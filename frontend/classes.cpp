@@ -66,18 +66,22 @@ Value bound(Context& cx, Value member, const Value* self, Span span) {
   return role == "property" ? call(cx, member, {span}) : member;
 }
 
-const std::pair<const syntax::Stmt*, Scope*>* last_annotation(
-    const std::vector<std::pair<const syntax::Stmt*, Scope*>>& fields, const std::string& name) {
-  const auto found = std::find_if(fields.rbegin(), fields.rend(), [&](const auto& field) {
-    return field.first->exprs[0].text == name;
-  });
-  return found == fields.rend() ? nullptr : &*found;
+void find_annotated_fields(Class& type) {
+  if (type.base != nullptr) type.annotated_fields = type.base->annotated_fields;
+  const auto constructor = type.members.find("__init__");
+  if (constructor == type.members.end() || constructor->second.as<Closure>() == nullptr) return;
+  for (const syntax::Stmt& stmt : constructor->second.as<Closure>()->definition->body) {
+    if (!stmt.is(StmtKind::AnnAssign) || !stmt.exprs[0].is(ExprKind::Attribute)) continue;
+    type.annotated_fields[stmt.exprs[0].text] = {&stmt.exprs[1], type.scope};
+  }
 }
 
 Type field_annotation(Context& cx, const Type& object, const std::string& name) {
-  const auto fields = annotated_fields(*cx.instance(object).type);
-  const auto* field = last_annotation(fields, name);
-  return field == nullptr ? Type{} : lower_annotation(cx, field->first->exprs[1], field->second);
+  const auto& fields = cx.instance(object).type->annotated_fields;
+  const auto field = fields.find(name);
+  return field == fields.end()
+             ? Type{}
+             : lower_annotation(cx, *field->second.annotation, field->second.scope);
 }
 
 [[noreturn]] void refuse_attribute(Context& cx, const Class& type, Instance* instance,
@@ -106,6 +110,7 @@ void define_class(Context& cx, const syntax::Stmt& definition) {
   }
   for (const syntax::Stmt& stmt : definition.blocks[0])
     cx.attempt([&] { define_member(cx, type, stmt); });
+  find_annotated_fields(type);
   bind_name(cx, definition.text, {static_cast<const Class*>(&type), definition.span},
             definition.span);
 }
@@ -116,19 +121,6 @@ std::optional<Value> find_member(const Class* type, const std::string& name) {
       return found->second;
   }
   return std::nullopt;
-}
-
-std::vector<std::pair<const syntax::Stmt*, Scope*>> annotated_fields(const Class& type) {
-  std::vector<std::pair<const syntax::Stmt*, Scope*>> fields;
-  if (type.base != nullptr) fields = annotated_fields(*type.base);
-  const auto constructor = type.members.find("__init__");
-  if (constructor == type.members.end() || constructor->second.as<Closure>() == nullptr)
-    return fields;
-  for (const syntax::Stmt& stmt : constructor->second.as<Closure>()->definition->body) {
-    if (stmt.is(StmtKind::AnnAssign) && stmt.exprs[0].is(ExprKind::Attribute))
-      fields.emplace_back(&stmt, type.scope);
-  }
-  return fields;
 }
 
 Type instance_type(Context& cx, const Class& type, const std::string& variant, TypeKind kind) {
@@ -165,10 +157,9 @@ Value construct(Context& cx, const Class& type, Arguments arguments) {
 }
 
 std::optional<std::size_t> find_field(Context& cx, const Type& object, const std::string& name) {
-  const auto& fields = cx.instance(object).fields;
-  const auto found = std::find_if(fields.begin(), fields.end(),
-                                  [&](const Instance::Field& field) { return field.name == name; });
-  return found == fields.end() ? std::nullopt : std::optional<std::size_t>(found - fields.begin());
+  const auto& positions = cx.instance(object).positions;
+  const auto found = positions.find(name);
+  return found == positions.end() ? std::nullopt : std::optional(found->second);
 }
 
 Type kernel_field_type(Context& cx, const Type& object, std::size_t index) {
@@ -251,8 +242,7 @@ void assign_attribute(Context& cx, const Value& object, const std::string& name,
     cx.unsupported(span, "assigning to a field of a temporary object");
   std::optional<std::size_t> index = find_field(cx, holder.type(), name);
   if (!index) {
-    index = instance.fields.size();
-    instance.fields.push_back({name, {}});
+    index = instance.add_field(name);
     // Code that was lowered earlier may have missed it.
     cx.redo |= cx.diagnostics.failed();
   }

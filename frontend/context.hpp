@@ -119,6 +119,13 @@ struct Class {
   Scope* scope = nullptr;
   const Class* base = nullptr;
   std::map<std::string, Value> members = {};
+
+  /// From the statements `self.name: annotation = ...` in its constructor and its bases'.
+  struct FieldAnnotation {
+    const syntax::Expr* annotation;
+    Scope* scope;
+  };
+  std::map<std::string, FieldAnnotation> annotated_fields = {};
 };
 
 /// The record that a class becomes, on the host or in kernels, for one kind of construction.
@@ -129,7 +136,15 @@ struct Instance {
   };
   const Class* type;
   std::deque<Field> fields = {};
+  std::unordered_map<std::string, std::size_t> positions = {};
   std::map<std::string, Value> settings = {};  // Attributes known during translation: a dtype.
+
+  /// The position of the field `name`, which is added if it is new.
+  std::size_t add_field(const std::string& name) {
+    const auto [position, added] = positions.try_emplace(name, fields.size());
+    if (added) fields.push_back({name, {}});
+    return position->second;
+  }
 };
 
 /// How a kernel was launched, which gives the library its types.

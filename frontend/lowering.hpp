@@ -193,9 +193,6 @@ Value object_attribute(Context& cx, const Value& object, const std::string& name
 void assign_attribute(Context& cx, const Value& object, const std::string& name, const Value& value,
                       Span span);
 
-/// The statements `self.name: annotation = ...` of the class's constructors, in order.
-std::vector<std::pair<const syntax::Stmt*, Scope*>> annotated_fields(const Class& type);
-
 /// The type that kernels see a field as.
 Type kernel_field_type(Context& cx, const Type& object, std::size_t field);
 

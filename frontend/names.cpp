@@ -165,9 +165,7 @@ std::optional<Value> read_bare_field(Context& cx, const std::string& name, Span 
   const Scope* method = cx.scope;
   while (method != nullptr && !method->self) method = method->parent;
   if (method == nullptr || !cx.frame->converts) return std::nullopt;
-  const auto fields = annotated_fields(*method->owner);
-  if (std::none_of(fields.begin(), fields.end(),
-                   [&](const auto& field) { return field.first->exprs[0].text == name; }))
+  if (method->owner == nullptr || !method->owner->annotated_fields.contains(name))
     return std::nullopt;
   const auto* self = method->self->as<Expr>();
   if (self != nullptr && self->type().is(TypeKind::Struct)) return std::nullopt;
@@ -279,12 +277,14 @@ Value read_name(Context& cx, const std::string& name, Span span) {
   if (home.parent != nullptr) return read_binding(cx, home, name, span);
   if (std::optional<Value> field = read_bare_field(cx, name, span)) return *field;
   if (home.locals->contains(name) || home.bindings.contains(name)) {
-  const Value value = read_binding(cx, home, name, span);
-  // As in PyKokkos, a workunit called `sin` can use the function of that name.
-  const auto* closure = cx.in_kernel() ? value.as<Closure>() : nullptr;
-  const bool yields = closure != nullptr && is_catalogued("math." + name) && role_of(cx, closure->definition->decorators, closure->scope) == "pk.workunit";
-  return yields ? bare_name(cx, name, span).value_or(value) : value;
-}
+    const Value value = read_binding(cx, home, name, span);
+    // As in PyKokkos, a workunit called `sin` can use the function of that name.
+    const auto* closure = cx.in_kernel() ? value.as<Closure>() : nullptr;
+    const bool yields =
+        closure != nullptr && is_catalogued("math." + name) &&
+        role_of(cx, closure->definition->decorators, closure->scope) == "pk.workunit";
+    return yields ? bare_name(cx, name, span).value_or(value) : value;
+  }
   if (name == "__name__") return text_of(cx, home.name, span);
   for (const std::string& library : home.star_imports) {
     if (is_catalogued(library + "." + name)) return library_member(cx, library, name, span);

@@ -34,10 +34,10 @@ std::optional<Scalar> real_precision(Context& cx, const Closure& workunit,
   }
   if (!workunit.self) return std::nullopt;
   const Type& object = workunit.self->as<HostPath>()->type;
-  for (const auto& [declaration, scope] : annotated_fields(*cx.instance(object).type)) {
-    const std::optional<std::size_t> field = find_field(cx, object, declaration->exprs[0].text);
+  for (const auto& [name, declared] : cx.instance(object).type->annotated_fields) {
+    const std::optional<std::size_t> field = find_field(cx, object, name);
     const Type* type = field ? cx.instance(object).fields[*field].inference.current() : nullptr;
-    if (type != nullptr && type->is(TypeKind::Array) && mentions_real(declaration->exprs[1]))
+    if (type != nullptr && type->is(TypeKind::Array) && mentions_real(*declared.annotation))
       return type->scalar;
   }
   return std::nullopt;

@@ -177,22 +177,20 @@ Signature declared_signature(Context& cx, const Closure& workunit, const Hints& 
 Value declared_object(Context& cx, const Class& type) {
   const Type object = instance_type(cx, type, "declared", TypeKind::Object);
   Instance& instance = cx.instance(object);
-  const auto fields = annotated_fields(type);
+  std::map<Span, std::string> in_source_order;
+  for (const auto& [name, declared] : type.annotated_fields)
+    in_source_order[declared.annotation->span] = name;
+  // Fields that only the host uses may be annotated with anything.
   const Override quiet(cx.diagnostics, Diagnostics{});
-  for (const auto& [declaration, scope] : fields) {
-    const std::string& name = declaration->exprs[0].text;
+  for (const auto& [span, name] : in_source_order) {
+    const Class::FieldAnnotation& declared = type.annotated_fields.at(name);
     Type field;
-    cx.attempt([&, stmt = declaration, home = scope] {
-      field = lower_annotation(cx, stmt->exprs[1], home);
-    });
+    cx.attempt([&] { field = lower_annotation(cx, *declared.annotation, declared.scope); });
     if (field.is(TypeKind::View)) field = Type::array(field.scalar, field.rank, ir::Layout::Right);
-    if (declaration->exprs[1].text.starts_with("Random_XorShift"))
-      field = {TypeKind::RandomPool,
-               {},
-               declaration->exprs[1].text.find("1024") != std::string::npos ? 1024 : 64};
-    if (!as_kernel_argument(field)) continue;
-    if (!find_field(cx, object, name)) instance.fields.push_back({name, {}});
-    instance.fields[*find_field(cx, object, name)].inference.add(field, declaration->span);
+    const std::string& spelling = declared.annotation->text;
+    if (spelling.starts_with("Random_XorShift")) field = pool_type(spelling);
+    if (as_kernel_argument(field))
+      instance.fields[instance.add_field(name)].inference.add(field, span);
   }
   return {HostPath{nullptr, {}, object}, type.definition->span};
 }

@@ -95,9 +95,9 @@ Value scratch_view(Invocation& call) {
   Context& cx = call.cx;
   const int rank = call.callee.path[call.callee.path.size() - 2] - '0';
   Values given = call.variadic(1, rank + 1);
-// With no extents at all it is empty, as in Kokkos.
-given = given.size() == 1 ? given : call.variadic(rank + 1);
-given.resize(rank + 1, ir::integer(0, call.span()));
+  // With no extents at all it is empty, as in Kokkos.
+  given = given.size() == 1 ? given : call.variadic(rank + 1);
+  given.resize(rank + 1, ir::integer(0, call.span()));
   const bool per_team = given[0].is("team.team_scratch");
   if ((!per_team && !given[0].is("team.thread_scratch")) || given[0].arguments().size() != 2) {
     cx.refuse(Diag::BadCall, given[0].span,
@@ -208,8 +208,7 @@ Value random_number(Invocation& call) {
 }
 
 Value random_pool(Invocation& call) {
-  Type type{TypeKind::RandomPool};
-  type.rank = call.name().find("1024") != std::string_view::npos ? 1024 : 64;
+  const Type type = pool_type(call.name());
   // Kokkos sizes a pool by the concurrency of its space.
   return call.result(Builtin::MakePool, type,
                      {integer_of(call.cx, call.bind({"seed", "num_states"}, 1)[0], "a seed")});
@@ -243,6 +242,10 @@ Value search_sorted(Invocation& call) {
 }
 
 }  // namespace
+
+Type pool_type(std::string_view name) {
+  return {TypeKind::RandomPool, {}, name.find("1024") != std::string_view::npos ? 1024 : 64};
+}
 
 Value nested_parallel(Invocation& call) {
   Context& cx = call.cx;

@@ -67,6 +67,9 @@ bool declared_atomic(Context& cx, const Closure& workunit, const std::string& na
 
 Value nested_parallel(Invocation& call);
 
+/// The type of the random pool that PyKokkos calls `name`.
+Type pool_type(std::string_view name);
+
 /// `element op= operand`, atomically. Gives the old value.
 Expr atomic_update(Context& cx, std::string_view symbol, const Expr& element, const Value& operand,
                    Span span);
