@@ -60,7 +60,9 @@ FunctionWriter::Reduction FunctionWriter::prepare_reduction(const Parallel& para
   }
   if (reducers.size() == 1) {
     const std::string& result = variables_[parallel.accumulators[0].result].name;
-    const bool is_sum = parallel.accumulators[0].reducer == Reducer::Sum;
+    // Kokkos 3.4 sums only whole words by itself.
+    const bool is_sum = parallel.accumulators[0].reducer == Reducer::Sum &&
+                        ir::bit_width(module_[parallel.accumulators[0].symbol].type.scalar) >= 32;
     return {reducers[0], types[0], result, is_sum ? result : call(reducers[0], {result}), ""};
   }
   const std::string reducer = "pk::Combined<" + listed(reducers) + ">";

@@ -170,7 +170,9 @@ void lower_augmented(Context& cx, const syntax::Stmt& stmt) {
 
 /// As in PyKokkos, a workload's results reach its fields as floats.
 Value as_workload_result(Context& cx, const Value& value) {
-  const auto* launch = value.is(TypeKind::Number) ? value.as<Expr>()->as<ir::Call>() : nullptr;
+  if (!value.is(TypeKind::Number)) return value;
+  const Expr& result = *value.as<Expr>();
+  const auto* launch = (result.as<ir::Cast>() != nullptr ? result[0] : result).as<ir::Call>();
   const bool applies = launch != nullptr && cx.frame->converts &&
                        cx.module[launch->function].kind == ir::FunctionKind::Launcher;
   return applies && !ir::is_complex(value.as<Expr>()->type().scalar)
@@ -194,7 +196,7 @@ Type widen(Context& cx, const Expr& place, const Type& type, const Expr* value) 
   if (place.as<ir::Element>() != nullptr) {
     Type list = place[0].type();
     const bool fits = value != nullptr && type.weak && known(*value) &&
-                      list.items[0].is(TypeKind::Number) &&
+                      list.items[0].is(TypeKind::Number) && !list.items[0].weak &&
                       holds_exactly(list.items[0].scalar, *known(*value));
     if (fits) return list.items[0];
     list.items[0] = type;
@@ -234,6 +236,7 @@ void assign(Context& cx, const syntax::Expr& target, const Value& given) {
 }
 
 void lower_assignment(Context& cx, const syntax::Stmt& stmt) {
+  const Override updated(cx.updated_name, stmt.exprs[0].text);
   if (stmt.is(StmtKind::AnnAssign)) return lower_annotated(cx, stmt);
   if (stmt.is(StmtKind::AugAssign)) return lower_augmented(cx, stmt);
   Value value = lower(cx, stmt.exprs.back());

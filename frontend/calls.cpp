@@ -51,6 +51,12 @@ Values match_arguments(Context& cx, const Closure& closure, const Parameters& pa
   return values;
 }
 
+/// Kernels cannot compare strings, so a helper is specialised for each literal that it is given.
+bool is_passed(const Value& value) {
+  return value.as<Expr>() != nullptr &&
+         !(value.is(TypeKind::Text) && value.as<Expr>()->as<ir::Constant>() != nullptr);
+}
+
 bool carries_run_time(const Value& value) {
   if (value.as<Generator>() != nullptr) return true;
   if (const auto* closure = value.as<Closure>())
@@ -78,6 +84,10 @@ Value prepare_argument(Context& cx, const Closure& closure, const syntax::Parame
           apply_annotation(cx, lower_annotation(cx, parameter.annotation, closure.scope), value);
   }
   const auto* expr = value.as<Expr>();
+  // It is passed by reference, and the callee might rebind the caller's name.
+  if (expr != nullptr && expr->as<ir::Variable>() != nullptr && !value.is(TypeKind::Number) &&
+      (!cx.in_kernel() || closure.scope->parent != nullptr) && !is_stable(cx, *expr))
+    return snapshot(cx, value);
   if (expr != nullptr && !ir::root_variable(*expr) && is_mutable(cx, expr->type())) {
     require_unshared(cx, *expr);
     return cx.temporary(parameter.name, *expr);
@@ -159,7 +169,8 @@ void build_function(Context& cx, const Closure& closure, Inference& result) {
 void receive_all(Context& cx, const Closure& closure, const Parameters& parameters,
                  const Values& values) {
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (const auto* expr = values[i].as<Expr>()) {
+    if (is_passed(values[i])) {
+      const auto* expr = values[i].as<Expr>();
       if (mentions_real(parameters[i]->annotation) && values[i].is(TypeKind::View))
         cx.frame->real = expr->type().scalar;
       cx.frame->function.parameters.push_back(
@@ -202,7 +213,7 @@ Value call_function(Context& cx, const Closure& closure, Arguments arguments,
   bool sees_team = closure.scope->parent != nullptr && closure.scope->frame->nest != Nest::Host;
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = prepare_argument(cx, closure, *parameters[i], values[i], converts);
-    key += key_of(values[i]);
+    key += key_of(values[i]) + (is_passed(values[i]) ? "" : cx.known_text(values[i]).value_or(""));
     sees_team |= values[i].is(TypeKind::Team);
   }
   if (constructed != nullptr) key += "new" + key_of(*constructed);
@@ -235,7 +246,7 @@ Value call_function(Context& cx, const Closure& closure, Arguments arguments,
 
   std::vector<Expr> operands;
   for (const Value& value : values) {
-    if (const auto* expr = value.as<Expr>()) operands.push_back(*expr);
+    if (is_passed(value)) operands.push_back(*value.as<Expr>());
   }
   for (const Capture& capture : callee.captures)
     operands.push_back(captured_argument(cx, capture, arguments.span));

@@ -169,7 +169,9 @@ Value call_library(Context& cx, const Named& callee, Arguments arguments) {
   if (entry == nullptr || !entry->handler) {
     const std::string prefix = callee.path.substr(0, callee.path.rfind('.') + 1);
     const std::string hint = entry == nullptr ? suggestion(invocation.name(), members(prefix)) : "";
-    if (hint.empty() || !cx.in_kernel()) cx.unsupported(invocation.span(), describe({callee, invocation.span()}));
+    // NumPy has far more than the catalogue lists, so a near miss there is no misspelling.
+    if (hint.empty() || !cx.in_kernel() || prefix == "np.")
+      cx.unsupported(invocation.span(), describe({callee, invocation.span()}));
     cx.refuse(Diag::UnknownAttribute, invocation.span(), "there is no '{}'{}", callee.path, hint);
   }
   if (entry->where == Where::Host && cx.in_kernel())

@@ -11,10 +11,24 @@ const Type& type_of_object(const Value& object) {
   return object.as<HostPath>() != nullptr ? object.as<HostPath>()->type : object.as<Expr>()->type();
 }
 
+/// Python gives `__name` a different meaning in each class.
+std::string mangled(const Class* owner, const std::string& name) {
+  return owner != nullptr && name.starts_with("__") && !name.ends_with("__")
+             ? "_" + owner->definition->text + name
+             : name;
+}
+
+std::string mangled(const Context& cx, const std::string& name) {
+  const Scope* scope = cx.scope;
+  while (scope->owner == nullptr && scope->parent != nullptr) scope = scope->parent;
+  return mangled(scope->owner, name);
+}
+
 void define_member(Context& cx, Class& type, const syntax::Stmt& stmt) {
   if (stmt.is(StmtKind::Def)) {
-    type.members.insert_or_assign(stmt.function->name,
-                                  Value(Closure{stmt.function.get(), cx.scope, &type}, stmt.span));
+    type.members.insert_or_assign(
+        mangled(&type, stmt.function->name),
+        Value(Closure{stmt.function.get(), type.scope, &type}, stmt.span));
     return;
   }
   const bool assigns =
@@ -30,9 +44,13 @@ void define_member(Context& cx, Class& type, const syntax::Stmt& stmt) {
       value.as<Expr>() != nullptr ? cx.known(*value.as<Expr>()) : std::nullopt;
   if (value.as<Expr>() != nullptr && !constant)
     cx.unsupported(stmt.span, "a class attribute that is not a constant");
-  type.members.insert_or_assign(
-      stmt.exprs[0].text,
-      constant ? Expr(ir::Constant{constant}, value.as<Expr>()->type(), stmt.span) : value);
+  const std::string& name = stmt.exprs[0].text;
+  const Value member =
+      constant ? Expr(ir::Constant{constant}, value.as<Expr>()->type(), stmt.span) : value;
+  type.members.insert_or_assign(mangled(&type, name), member);
+  // Later statements of the class see it, and its methods do not.
+  cx.program.locals[type.definition].bindings[name] = 1;
+  bind_name(cx, name, member, stmt.span);
 }
 
 /// Refuses to make an object that would behave in ways that translation does not follow.
@@ -72,7 +90,7 @@ void find_annotated_fields(Class& type) {
   if (constructor == type.members.end() || constructor->second.as<Closure>() == nullptr) return;
   for (const syntax::Stmt& stmt : constructor->second.as<Closure>()->definition->body) {
     if (!stmt.is(StmtKind::AnnAssign) || !stmt.exprs[0].is(ExprKind::Attribute)) continue;
-    type.annotated_fields[stmt.exprs[0].text] = {&stmt.exprs[1], type.scope};
+    type.annotated_fields[mangled(&type, stmt.exprs[0].text)] = {&stmt.exprs[1], type.scope};
   }
 }
 
@@ -108,8 +126,14 @@ void define_class(Context& cx, const syntax::Stmt& definition) {
     if (base.as<const Class*>() != nullptr && *base.as<const Class*>() != &type)
       type.base = *base.as<const Class*>();
   }
-  for (const syntax::Stmt& stmt : definition.blocks[0])
-    cx.attempt([&] { define_member(cx, type, stmt); });
+  {
+    Locals& locals = cx.program.locals[&definition] = {};
+    const Override inside(
+        cx.scope, &cx.add_scope(key_of(Value(static_cast<const Class*>(&type), definition.span)),
+                                locals, cx.scope));
+    for (const syntax::Stmt& stmt : definition.blocks[0])
+      cx.attempt([&] { define_member(cx, type, stmt); });
+  }
   find_annotated_fields(type);
   bind_name(cx, definition.text, {static_cast<const Class*>(&type), definition.span},
             definition.span);
@@ -136,10 +160,15 @@ Type instance_type(Context& cx, const Class& type, const std::string& variant, T
 
 Value construct(Context& cx, const Class& type, Arguments arguments) {
   check_class(cx, type, arguments.span);
-  // Objects built from different arrays or dtypes get records of their own; numbers share one.
+  // Objects built from different types get records of their own. In kernels numbers share one,
+  // since annotations convert them; on the host integers do, and so do floats.
   std::string variant;
   const auto distinguish = [&](const Value& value) {
-    variant += value.is(TypeKind::Number) ? "" : key_of(value);
+    if (!value.is(TypeKind::Number)) {
+      variant += key_of(value);
+    } else if (!cx.in_kernel()) {
+      variant += value.as<Expr>()->type().scalar < Scalar::Float32 ? "i" : "f";
+    }
   };
   std::for_each(arguments.positional.begin(), arguments.positional.end(), distinguish);
   for (const auto& keyword : arguments.keywords) distinguish(keyword.second);
@@ -176,7 +205,8 @@ Type kernel_field_type(Context& cx, const Type& object, std::size_t index) {
   return type;
 }
 
-Value object_attribute(Context& cx, const Value& object, const std::string& name, Span span) {
+Value object_attribute(Context& cx, const Value& object, const std::string& written, Span span) {
+  const std::string name = mangled(cx, written);
   if (object.is("super")) {
     const std::optional<Value> member =
         find_member((*object.arguments()[0].as<const Class*>())->base, name);
@@ -188,7 +218,8 @@ Value object_attribute(Context& cx, const Value& object, const std::string& name
       return bound(cx, *member, nullptr, span);
     refuse_attribute(cx, **type, nullptr, name, span);
   }
-  if (object.as<Closure>() != nullptr) cx.unsupported(span, "an attribute of a function");
+  if (object.as<Expr>() == nullptr && object.as<HostPath>() == nullptr)
+    cx.unsupported(span, fmt::format("an attribute of {}", describe(object)));
 
   const Type& type = type_of_object(object);
   Instance& instance = cx.instance(type);
@@ -211,8 +242,9 @@ Value object_attribute(Context& cx, const Value& object, const std::string& name
   return reach(cx, path, span);
 }
 
-void assign_attribute(Context& cx, const Value& object, const std::string& name, const Value& given,
-                      Span span) {
+void assign_attribute(Context& cx, const Value& object, const std::string& written,
+                      const Value& given, Span span) {
+  const std::string name = mangled(cx, written);
   if (object.as<HostPath>() != nullptr) {
     cx.refuse(Diag::SharedWrite, span,
               "a kernel cannot assign to the field '{}'; store into a view, or use a reduction",

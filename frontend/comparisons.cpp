@@ -73,6 +73,13 @@ Expr membership(Context& cx, const Value& item, const Value& container, Span spa
                          {haystack, convert(cx, needle, wanted)});
   }
   const Value needle = hold(cx, item);
+  if (container.is("range") && needle.is(TypeKind::Number) &&
+      needle.as<Expr>()->type().scalar < Scalar::Float32 &&
+      ir::integer_value(*container.arguments()[2].as<Expr>()) == 1) {
+    const Value bounds = hold(cx, container);
+    return connect(BinaryOp::And, compare(cx, ">=", needle, bounds.arguments()[0], span),
+                   compare(cx, "<", needle, bounds.arguments()[1], span), span);
+  }
   const std::optional<Values> candidates = items_of(
       cx, container.is(TypeKind::List) ? tuple_of(cx, *items_of(cx, container), span) : container);
   if (!candidates) cx.unsupported(span, fmt::format("'in' with {}", describe(container)));

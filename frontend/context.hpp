@@ -197,6 +197,7 @@ class Context {
   ir::Space space = ir::Space::Program;  // Of policies that name none.
   Scalar precision = Scalar::Float64;
   std::optional<Scalar> annotated_element;  // Of the declaration being lowered.
+  std::string updated_name;                 // The target of the assignment being lowered.
   int depth = 0;
   int call_depth = 0;
   int comprehension_depth = 0;

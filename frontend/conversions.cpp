@@ -80,6 +80,7 @@ Expr make_aggregate(Context& cx, const Type& type, std::vector<Expr> items, Span
 bool is_mutable_record(Context& cx, const Type& type, int depth) {
   if (type.is(TypeKind::FixedList) || depth > limits::call_depth) return true;
   if (type.is(TypeKind::Struct)) {
+    if (cx.program.habits.reinitialises) return true;
     auto& fields = cx.instance(type).fields;
     return std::any_of(fields.begin(), fields.end(), [&](Instance::Field& field) {
       const Type* inner = field.inference.current();

@@ -44,7 +44,7 @@ Value lower_keywords(Context& cx, const syntax::Expr& dictionary) {
     });
   }
   if (cx.in_kernel() || steps.empty()) cx.unsupported(dictionary.span, "a dictionary");
-  return {Named{"dict", in_order(cx, steps)}, dictionary.span};
+  return {Named{"{}", in_order(cx, steps)}, dictionary.span};
 }
 
 Value lower_starred(Context& cx, const syntax::Expr& starred) {

@@ -73,8 +73,9 @@ Iteration plan_container(Context& cx, const Value& iterable) {
   const auto bindings = variable != nullptr
                             ? cx.scope->locals->bindings.find(cx.module[variable->symbol].name)
                             : cx.scope->locals->bindings.end();
-  const bool rebound = bindings != cx.scope->locals->bindings.end() &&
-                       bindings->second + cx.scope->locals->parameters.count(bindings->first) > 1;
+  const bool rebound = (variable != nullptr && !is_stable(cx, container)) ||
+                       (bindings != cx.scope->locals->bindings.end() &&
+                        bindings->second + cx.scope->locals->parameters.count(bindings->first) > 1);
   if (rebound && container.type().is(TypeKind::FixedList)) require_unshared(cx, container);
   const bool in_place =
       ir::root_variable(container) && (variable != nullptr || is_mutable(cx, container.type()));

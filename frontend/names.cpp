@@ -329,7 +329,10 @@ void bind_symbol(Context& cx, const std::string& name, SymbolId symbol, Span spa
 }
 
 void annotate_name(Context& cx, const std::string& name, const Type& annotation) {
-  home_of(cx.scope, name)->bindings[name].annotation = annotation;
+  Binding& binding = home_of(cx.scope, name)->bindings[name];
+  binding.annotation = annotation;
+  if (binding.variable != nullptr && binding.variable->inference == nullptr)
+    binding.variable->annotated = true;
 }
 
 void mark_failed(Context& cx, const std::string& name) {

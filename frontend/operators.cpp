@@ -109,9 +109,68 @@ std::optional<Expr> reduce_unsigned(Context& cx, BinaryOp op, const Expr& left, 
                make_binary(op, convert(cx, a, ir::int_type()), b, ir::int_type(), span)});
 }
 
+/// `expr` modulo 2**64, if it is a polynomial whose products might overflow.
+Expr wrapping(Context& cx, const Expr& expr) {
+  const Type wide = Type::number(Scalar::UInt64);
+  const bool ring = expr.is(BinaryOp::Add) || expr.is(BinaryOp::Subtract) ||
+                    expr.is(BinaryOp::Multiply) || expr.is(BinaryOp::ShiftLeft) ||
+                    expr.is(BinaryOp::BitXor);
+  if (ring && expr.type().is(Scalar::Int64))
+    return {expr.operation(), wide, expr.span(), {wrapping(cx, expr[0]), wrapping(cx, expr[1])}};
+  if (const std::optional<Integer> value = ir::integer_value(expr))
+    return {ir::Constant{Integer{static_cast<std::uint64_t>(*value)}}, wide, expr.span()};
+  return convert(cx, expr, wide);
+}
+
+bool has_product(const Expr& expr) {
+  if (expr.is(BinaryOp::Multiply) || expr.is(BinaryOp::ShiftLeft)) return true;
+  return (expr.is(BinaryOp::Add) || expr.is(BinaryOp::Subtract) || expr.is(BinaryOp::BitXor)) &&
+         (has_product(expr[0]) || has_product(expr[1]));
+}
+
+/// `(a * x + c) % 2**k` or `& mask`, as in hashes and generators. Python's product may pass 64
+/// bits, but unsigned arithmetic still gets its low bits right.
+std::optional<Expr> keep_low_bits(Context& cx, BinaryOp op, const Expr& left, const Expr& right,
+                                  Span span) {
+  const std::optional<Integer> constant =
+      op == BinaryOp::Modulo || op == BinaryOp::BitAnd ? cx.known_integer(right) : std::nullopt;
+  const bool signed_or_python = left.type().weak || ir::is_signed(left.type().scalar);
+  if (!constant || *constant < INT32_MAX || !right.type().weak || !signed_or_python)
+    return std::nullopt;
+  const Integer mask = op == BinaryOp::Modulo ? *constant - 1 : *constant;
+  if (!in_range(Scalar::UInt64, mask) || (op == BinaryOp::Modulo && (mask & *constant) != 0))
+    return std::nullopt;
+  if (!has_product(left) && in_range(Scalar::Int64, *constant) && !left.type().is(Scalar::UInt64))
+    return std::nullopt;
+  const Type wide = Type::number(Scalar::UInt64, true);
+  Expr bits = convert(cx, wrapping(cx, left), wide);
+  if (mask != UINT64_MAX)
+    bits = Expr(ir::Binary{BinaryOp::BitAnd}, wide, span, {bits, {ir::Constant{mask}, wide, span}});
+  return in_range(Scalar::Int64, mask)
+             ? convert(cx, bits, Type::number(Scalar::Int64, left.type().weak))
+             : bits;
+}
+
+/// Whether `side` is the variable annotated `int` that this statement updates.
+bool is_running_int(const Context& cx, const Expr& side) {
+  const auto* variable = side.as<ir::Variable>();
+  if (variable == nullptr || side.type() != ir::int_type() ||
+      cx.module[variable->symbol].name != cx.updated_name)
+    return false;
+  const auto found = cx.variable_of.find(variable->symbol);
+  return found != cx.variable_of.end() && found->second != nullptr && found->second->annotated;
+}
+
 Expr repeat(Context& cx, const Expr& sequence, const Value& times, Span span) {
   const Expr count = integer_of(cx, times, "a repeat count");
   const std::optional<Integer> known_count = cx.known_integer(count);
+  // A few equal numbers are written out, so that they can be a shape or a policy's bounds.
+  const bool few = sequence.as<ir::Aggregate>() != nullptr && sequence.operands().size() == 1 &&
+                   sequence[0].type().is(TypeKind::Number) && known_count > 0 &&
+                   known_count <= limits::rank;
+  if (few && !cx.in_kernel())
+    return list_of(
+        cx, Values(static_cast<std::size_t>(*known_count), hold(cx, sequence[0], "item")), span);
   if (!sequence.type().is(TypeKind::FixedList)) {
     Type type = sequence.type();
     if (type.is(TypeKind::List)) type.rank = -1;
@@ -218,6 +277,9 @@ Expr arithmetic(Context& cx, std::string_view symbol, const Expr& left, const Ex
     return make_binary(op, left, right, ir::bool_type(), span);
 
   Type common = promote(left.type(), right.type());
+  if (ir::is_unsigned(common.scalar) && !common.weak &&
+      (is_running_int(cx, left) || is_running_int(cx, right)))
+    common = ir::int_type();
   const bool divides =
       op == BinaryOp::Divide || op == BinaryOp::FloorDivide || op == BinaryOp::Modulo;
   if ((op >= BinaryOp::ShiftLeft && !ir::is_integer(common.scalar)) ||
@@ -237,9 +299,8 @@ Expr arithmetic(Context& cx, std::string_view symbol, const Expr& left, const Ex
       return *folded;
     } else if (std::optional<Expr> reduced = reduce_unsigned(cx, op, left, right, span)) {
       return *reduced;
-    } else if (op == BinaryOp::Modulo && common.weak &&
-               cx.known_integer(right) == Integer{1} << 64) {
-      return convert(cx, left, Type::number(Scalar::UInt64, true));
+    } else if (std::optional<Expr> low_bits = keep_low_bits(cx, op, left, right, span)) {
+      return *low_bits;
     } else if (common.weak && common.is(Scalar::UInt64) && op != BinaryOp::BitAnd &&
                op != BinaryOp::Multiply &&
                (cx.known_integer(left).value_or(0) < 0 ||
@@ -247,6 +308,15 @@ Expr arithmetic(Context& cx, std::string_view symbol, const Expr& left, const Ex
       cx.refuse(Diag::IntegerRange, span, "no 64-bit type holds both operands of '{}'", symbol);
     }
   }
+  // A Python int that is too large for a narrow type still divides, and is divided, as itself.
+  const bool divides_wide =
+      divides && ir::is_unsigned(common.scalar) && !common.is(Scalar::UInt64) &&
+      ((left.type().weak && !cx.known(left)) || (right.type().weak && !cx.known(right)));
+  if (divides_wide)
+    return convert(cx,
+                   make_binary(op, convert(cx, left, ir::int_type()),
+                               convert(cx, right, ir::int_type()), ir::int_type(), span),
+                   common);
   const Type working = working_type(common);
   const auto widened = [&](const Expr& side) {
     return convert(cx, ir::is_unsigned(common.scalar) ? convert(cx, side, common) : side, working);
@@ -255,9 +325,12 @@ Expr arithmetic(Context& cx, std::string_view symbol, const Expr& left, const Ex
   const Expr result = make_binary(
       op, first, divides ? divisor(cx, widened(right), working) : widened(right), working, span);
   // Python's ints are unsigned only to hold a large constant; these results are back in range.
-  const bool shrinks = op == BinaryOp::Subtract
-                           ? !cx.known(left)
-                           : op == BinaryOp::ShiftRight && cx.known_integer(right) > 0;
+  const bool shrinks =
+      op == BinaryOp::Subtract
+          ? !cx.known(left)
+          : (op == BinaryOp::ShiftRight && cx.known_integer(right) > 0) ||
+                ((op == BinaryOp::Modulo || op == BinaryOp::BitAnd) &&
+                 !right.type().is(Scalar::UInt64) && (op == BinaryOp::Modulo || cx.known(right)));
   if (common.weak && common.is(Scalar::UInt64) && shrinks)
     return convert(cx, result, ir::int_type());
   return ir::is_unsigned(common.scalar) ? convert(cx, result, common) : result;

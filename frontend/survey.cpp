@@ -107,6 +107,10 @@ void Habits::survey(const syntax::Block& module) {
   survey_stores(module, false, *this);
   std::unordered_set<const syntax::Expr*> harmless;
   syntax::walk(module, [&](const syntax::Stmt& stmt) {
+    if (stmt.is(StmtKind::ImportFrom)) {
+      for (const syntax::Expr& alias : stmt.exprs)
+        harmless.insert({alias.parts.data(), &alias.parts[1]});
+    }
     if (stmt.is(StmtKind::For)) harmless.insert(&stmt.exprs[1]);
     if (stmt.is(StmtKind::Assign) || stmt.is(StmtKind::AnnAssign))
       harmless.insert(stmt.exprs.data());
@@ -120,6 +124,8 @@ void Habits::survey(const syntax::Block& module) {
     if ((expr.is(ExprKind::Name) || expr.is(ExprKind::Attribute)) && !only_read)
       escaping_names.insert(expr.text);
     if (expr.is(ExprKind::Walrus)) rebound_from_afar.insert(expr.parts[0].text);
+    // A constructor that runs again, or for a base class, changes an object that already exists.
+    reinitialises |= expr.is(ExprKind::Attribute) && expr.text == "__init__";
     grows_lists |= expr.is(ExprKind::Attribute) && expr.text == "append";
   });
 }

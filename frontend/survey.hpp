@@ -40,6 +40,7 @@ struct Habits {
   NameSet mutated_fields;     // Assigned other than on `self` in an `__init__`.
   NameSet escaping_names;     // Used other than by reading an item, taking a length or iterating.
   bool grows_lists = false;
+  bool reinitialises = false;
 
   void survey(const syntax::Block& module);
 };

@@ -16,10 +16,12 @@ std::string describe(const Value& value) {
       ir::Overloaded{
           [](const Named& named) {
             if (named.path == "None") return named.path;
-if (named.path == "dict") return std::string("a dictionary");
-if (named.path == "tuple") return std::string("a sequence of types, functions or the like");
-const std::size_t start = named.path.starts_with(foreign_prefix) ? foreign_prefix.size() : 0;
-return fmt::format("'{}'", named.path.substr(start));
+            if (named.path == "{}") return std::string("a dictionary");
+            if (named.path == "tuple")
+              return std::string("a sequence of types, functions or the like");
+            const std::size_t start =
+                named.path.starts_with(foreign_prefix) ? foreign_prefix.size() : 0;
+            return fmt::format("'{}'", named.path.substr(start));
           },
           [](const Expr& expr) { return ir::to_string(expr.type()); },
           [](const Closure& closure) {

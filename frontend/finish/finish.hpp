@@ -16,6 +16,9 @@ void place_declarations(ir::Module& module, ir::Function& function);
 /// results are read.
 void check_reductions(Context& cx, ir::Function& function);
 
+/// Refuses the side effects that would make a scan's two passes differ from a single one.
+void check_scan(Context& cx, const ir::Parallel& scan);
+
 /// Refuses assignments to a variable that parallel iterations share, and notes which variables a
 /// Single has to broadcast.
 void check_sharing(Context& cx, ir::Function& function);

@@ -13,6 +13,12 @@ const Expr& without_casts(const Expr& expr) {
   return expr.as<ir::Cast>() != nullptr ? without_casts(expr[0]) : expr;
 }
 
+bool truncates(const Expr& expr) {
+  if (expr.as<ir::Cast>() == nullptr) return false;
+  return (ir::is_integer(expr.type().scalar) && ir::is_float(expr[0].type().scalar)) ||
+         truncates(expr[0]);
+}
+
 struct Guard {
   const Expr* condition;
   bool holds;
@@ -20,8 +26,11 @@ struct Guard {
 
 class ReductionChecker {
  public:
-  ReductionChecker(Context& cx, ir::Accumulator& accumulator, ir::Pattern pattern)
-      : cx_(cx), accumulator_(accumulator), pattern_(pattern) {}
+  ReductionChecker(Context& cx, ir::Accumulator& accumulator, const ir::Parallel& parallel)
+      : cx_(cx), accumulator_(accumulator), pattern_(parallel.pattern) {
+    // Both passes of a scan must add the same.
+    if (parallel.is_final) dependents_.insert(*parallel.is_final);
+  }
 
   void run(const ir::Block& body) {
     // Twice, for what a loop carries back to its start.
@@ -54,6 +63,16 @@ class ReductionChecker {
                                                ? ir::root_variable(assign->target)
                                                : std::nullopt;
       if (root) dependents_.insert(*root);
+      const std::vector<const Expr*> controls = ir::expressions_of(stmt);
+      if (std::none_of(controls.begin(), controls.end(),
+                       [&](const Expr* expr) { return depends(*expr); }))
+        return;
+      for (const ir::Block* nested : ir::blocks_of(stmt)) {
+        ir::walk(*nested, [&](const ir::Stmt& inner) {
+          ir::for_each_assigned(inner, cx_.module,
+                                [&](SymbolId symbol) { dependents_.insert(symbol); });
+        });
+      }
     });
   }
 
@@ -106,6 +125,14 @@ class ReductionChecker {
     const bool logical = reducer == Reducer::LAnd || reducer == Reducer::LOr;
     const Expr& bare = without_casts(value);
     if (is_target(bare, target)) return true;
+    if (reducer <= Reducer::Prod && truncates(value)) {
+      if (reducer == Reducer::Prod || !ir::is_integer(target.type().scalar)) return false;
+      cx_.diagnostics.warning(
+          Diag::LossyAccumulator, value.span(),
+          fmt::format("'{}' is an integer, so each update is cut toward zero, and with values of "
+                      "both signs the result depends on the order; annotate it pk.Acc[float]",
+                      name()));
+    }
     if (logical && ir::integer_value(bare))
       return (*ir::integer_value(bare) != 0) == (reducer == Reducer::LOr);
     if (logical && bare.is(BinaryOp::NotEqual) && ir::integer_value(bare[1]) == 0)
@@ -129,7 +156,7 @@ class ReductionChecker {
       return folds(choice[1], target, reducer) && folds(choice[2], target, reducer);
     if (reducer == Reducer::LAnd || reducer == Reducer::LOr) {
       const std::size_t kept = reducer == Reducer::LOr ? 1 : 2;
-      return folds(choice[0], target, reducer) && is_target(choice[kept], target) &&
+      return folds(choice[0], target, reducer) && folds(choice[kept], target, reducer) &&
              !depends(choice[3 - kept]);
     }
     if (reducer != Reducer::Min && reducer != Reducer::Max) return false;
@@ -188,6 +215,13 @@ class ReductionChecker {
         "pk.BOr needs '{0} |= value'",
         "pk.LAnd needs '{0} = {0} and value'",
         "pk.LOr needs '{0} = {0} or value'"};
+    if (pattern_ == ir::Pattern::Scan) {
+      cx_.report(Diag::ReducerMismatch, stmt.span,
+                 fmt::format("a scan needs '{0} += value', and neither the value nor whether it is "
+                             "added may depend on '{0}' or on the final flag",
+                             name()));
+      return;
+    }
     const auto position = static_cast<std::size_t>(accumulator_.reducer);
     const char* form = position < forms.size()
                            ? forms[position]
@@ -273,7 +307,8 @@ void check_block(Context& cx, ir::Block& block) {
     auto* parallel = stmt.as<ir::Parallel>();
     if (parallel == nullptr) continue;
     for (ir::Accumulator& accumulator : parallel->accumulators)
-      ReductionChecker(cx, accumulator, parallel->pattern).run(parallel->body);
+      ReductionChecker(cx, accumulator, *parallel).run(parallel->body);
+    if (parallel->is_final) check_scan(cx, *parallel);
   }
 }
 

@@ -143,6 +143,11 @@ class Launch {
       operands.push_back(passed(value, cx_.module[parameters[operands.size()]]));
     const Expr call(ir::Call{launcher.id, ir::Effect::Writes}, launcher.function.result, span,
                     std::move(operands));
+    // The host receives one of Python's own numbers.
+    if (call.type().is(Scalar::Float32)) return convert(cx_, call, ir::float_type());
+    if (call.type().is(TypeKind::Number) && ir::is_integer(call.type().scalar) &&
+        !call.type().is(Scalar::UInt64))
+      return convert(cx_, call, ir::int_type());
     if (!call.type().is(TypeKind::None)) return call;
     cx_.emit(ir::Evaluate{call}, span);
     return none(span);
@@ -161,10 +166,18 @@ class Launch {
     std::map<std::string, Value> given;
     for (const auto& [keyword, value] : arguments_.keywords) {
       if (std::find(names.begin(), names.end(), keyword) == names.end()) {
-        refuse(
-            value.span,
-            fmt::format("'{}' takes no argument '{}'{}", name, keyword, suggestion(keyword, names)),
-            workunit_.definition->span);
+        const auto& all = workunit_.definition->parameters;
+        const bool supplied = std::any_of(
+            all.begin(), all.end(), [&, wanted = keyword](const syntax::Parameter& parameter) {
+              return parameter.name == wanted;
+            });
+        refuse(value.span,
+               supplied ? fmt::format("'{}' is where '{}' receives this launch's index, "
+                                      "accumulator or final flag, so it cannot be an argument",
+                                      keyword, name)
+                        : fmt::format("'{}' takes no argument '{}'{}", name, keyword,
+                                      suggestion(keyword, names)),
+               workunit_.definition->span);
       }
       given.emplace(keyword, value);
     }
@@ -275,7 +288,7 @@ Value launch_each(Invocation& call, const Signature& signature, const Expr& give
     const Value keywords = call.take(fmt::format("args_{}", i));
     if (workunits[i].as<Closure>() == nullptr || signature.pattern != ir::Pattern::For)
       cx.unsupported(workunits[i].span, "this list of kernels");
-    if (!keywords.is("dict") && !keywords.is("None"))
+    if (!keywords.is("{}") && !keywords.is("None"))
       cx.unsupported(keywords.span, "arguments that are not written out as a dictionary");
     Arguments arguments{call.span()};
     for (const Value& keyword : keywords.arguments())

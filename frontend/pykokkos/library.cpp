@@ -110,6 +110,22 @@ Type parameter_type(Context& cx, const Closure& workunit, const syntax::Paramete
   return type;
 }
 
+/// Whether the parameter after the accumulator makes a workunit that is never launched a scan.
+bool is_final_flag(Context& cx, const Closure& workunit, const syntax::Parameter& parameter,
+                   const Uses& uses) {
+  const std::string& name = parameter.name;
+  const Type annotation = lower_annotation(cx, parameter.annotation, workunit.scope);
+  const bool tested = uses.tested.contains(name);
+  if (!annotation.is(Scalar::Bool) && !(annotation.is(TypeKind::None) && tested)) return false;
+  if (workunit.self || name.find("final") != std::string::npos ||
+      name.find("last") != std::string::npos)
+    return true;
+  cx.refuse(Diag::BadLaunch, parameter.span,
+            "'{}' could be a scan's final flag or a reduction's argument; launch '{}' in this "
+            "file, or call a flag 'final'",
+            name, workunit.definition->name);
+}
+
 Signature declared_signature(Context& cx, const Closure& workunit, const Hints& hints) {
   const syntax::Function& definition = *workunit.definition;
   const Uses uses(definition);
@@ -144,19 +160,9 @@ Signature declared_signature(Context& cx, const Closure& workunit, const Hints& 
 
   Signature signature;
   if (accumulator < parameters.size()) {
-    const std::size_t flag = accumulator + 1;
-    const bool scans = flag < parameters.size() && uses.tested.contains(parameters[flag]->name) &&
-                       (workunit.self || annotation(flag).is(Scalar::Bool) ||
-                        parameters[flag]->name.find("final") != std::string::npos);
+    const bool scans = !hints.pattern && accumulator + 1 < parameters.size() &&
+                       is_final_flag(cx, workunit, *parameters[accumulator + 1], uses);
     signature.pattern = hints.pattern.value_or(scans ? ir::Pattern::Scan : ir::Pattern::Reduce);
-    if (scans && !hints.pattern && !workunit.self &&
-        parameters[flag]->name.find("final") == std::string::npos &&
-        parameters[flag]->name.find("last") == std::string::npos) {
-      cx.refuse(Diag::BadLaunch, parameters[flag]->span,
-                "'{}' could be a scan's final flag or a reduction's argument; launch '{}' in this "
-                "file, or call the flag 'final'",
-                parameters[flag]->name, definition.name);
-    }
   }
   const std::size_t rank = accumulator < parameters.size() ? accumulator : supplied;
   const bool teams = annotation(0).is(TypeKind::Team) || uses.teams.contains(parameters[0]->name);

@@ -133,7 +133,7 @@ Value scratch_space(Invocation& call) {
 Expr make_atomic(Context& cx, AtomicOp op, const Expr& element, const Values& values, Span span) {
   const Type& type = element.type();
   const bool bitwise = op >= AtomicOp::And && op <= AtomicOp::Rshift;
-  const bool arithmetic = op <= AtomicOp::Rshift;
+
   if (type.is(Scalar::Bool) || (ir::is_complex(type.scalar) && op > AtomicOp::Div) ||
       (bitwise && !ir::is_integer(type.scalar))) {
     cx.refuse(Diag::TypeMismatch, span, "this atomic operation does not apply to {}",
@@ -141,11 +141,22 @@ Expr make_atomic(Context& cx, AtomicOp op, const Expr& element, const Values& va
   }
   std::vector<Expr> operands = {element};
   for (const Value& value : values) {
-    const Expr number = number_of(cx, value);
-    if (arithmetic && ir::is_integer(type.scalar) && ir::is_float(number.type().scalar)) {
+    Expr number = number_of(cx, value);
+    const bool only_stored = op >= AtomicOp::Exchange && &value == &values.back();
+    if (!only_stored && ir::is_integer(type.scalar) && ir::is_float(number.type().scalar)) {
       cx.refuse(Diag::TypeMismatch, value.span,
                 "an atomic update of {} needs an integer, but this is {}", ir::to_string(type),
                 describe(value));
+    }
+    if ((op == AtomicOp::Min || op == AtomicOp::Max) && ir::is_integer(type.scalar) &&
+        !type.is(Scalar::UInt64) && ir::is_integer(number.type().scalar) &&
+        !number.type().is(Scalar::UInt64) && !ir::same_storage(*join(type, number.type()), type)) {
+      // A value that the element cannot hold must not win the comparison by wrapping around.
+      const Integer size = Integer{1} << ir::bit_width(type.scalar);
+      const Integer lowest = ir::is_signed(type.scalar) ? -size / 2 : 0;
+      const Expr bound = ir::integer(op == AtomicOp::Min ? lowest + size - 1 : lowest, span);
+      number = ir::intrinsic(op == AtomicOp::Min ? Builtin::Min : Builtin::Max, ir::int_type(),
+                             span, {convert(cx, number, ir::int_type()), bound});
     }
     operands.push_back(convert(cx, number, type));
   }

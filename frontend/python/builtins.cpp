@@ -160,6 +160,29 @@ Value any_or_all(Invocation& call) {
   return wanted ? found : negation(found);
 }
 
+Value extreme_of_items(Invocation& call, const Value& iterable) {
+  Context& cx = call.cx;
+  const Span span = call.span();
+  const Expr empty = cx.temporary("empty", ir::boolean(true, span));
+  Value result = fold_items(
+      call, iterable, ir::boolean(false, span), [&](const Expr& best, const Value& given) {
+        const Expr item = hold(cx, number_of(cx, given), "item");
+        const Expr beats = cx.temporary(
+            "beats", make_binary(BinaryOp::Or, empty,
+                                 compare(cx, call.name() == "min" ? "<" : ">", item, best, span),
+                                 ir::bool_type(), span));
+        cx.emit(ir::Assign{empty, ir::boolean(false, span)}, span);
+        return expr_of(cx, choose(
+                               cx, beats, [&] { return item; }, [&] { return best; }, span));
+      });
+  const Expr message = text_of(cx, fmt::format("{}() of an empty sequence", call.name()), span);
+  const Expr stop =
+      cx.in_kernel() ? call.result(Builtin::Fail, {}, {message})
+                     : call.result(Builtin::Raise, {}, {text_of(cx, "ValueError", span), message});
+  cx.emit(ir::If{{{empty, {{ir::Evaluate{stop}, span}}}}, {}}, span);
+  return result;
+}
+
 Value extreme(Invocation& call) {
   Context& cx = call.cx;
   const bool least = call.name() == "min";
@@ -174,6 +197,8 @@ Value extreme(Invocation& call) {
     }
     return call.result(least ? Builtin::Least : Builtin::Greatest, item, {container});
   }
+  if (values.size() == 1 && (values[0].is(TypeKind::View) || values[0].as<Generator>() != nullptr))
+    return extreme_of_items(call, values[0]);
   if (values.size() == 1) {
     const std::optional<Values> items = items_of(cx, values[0]);
     if (!items || items->empty())

@@ -11,6 +11,7 @@ def rich(i, out):
         pass
     with open("log") as log:
         pass
+    out[i] = (x for x in out).sum()
     del out
 
 

@@ -11,6 +11,13 @@ using Space = Kokkos::DefaultExecutionSpace;
 
 struct Reservoir {
   std::int64_t count{};
+  std::int64_t inflow{};
+  bool sealed{};
+  pk::Array<double, 2, Kokkos::LayoutLeft> cells{};
+};
+
+struct Reservoir_2 {
+  std::int64_t count{};
   double inflow{};
   bool sealed{};
   pk::Array<double, 2, Kokkos::LayoutLeft> cells{};
@@ -29,9 +36,13 @@ pk::Ref<Reservoir> make_Reservoir(std::int64_t n, std::int64_t inflow) {
   return self;
 }
 
-pk::Ref<Reservoir> make_Reservoir_2(std::int64_t n, double inflow) {
-  const auto self = pk::make<Reservoir>();
-  program::Sized_init(self, n);
+void Sized_init_2(pk::Ref<Reservoir_2> self, std::int64_t n) {
+  self->count = n;
+}
+
+pk::Ref<Reservoir_2> make_Reservoir_2(std::int64_t n, double inflow) {
+  const auto self = pk::make<Reservoir_2>();
+  program::Sized_init_2(self, n);
   self->inflow = inflow;
   self->sealed = false;
   self->cells = pk::zeros<double, Kokkos::LayoutLeft>(n, 2);
@@ -70,17 +81,49 @@ double Reservoir_step(pk::Ref<Reservoir> self) {
   return program::Reservoir_measure(policy_2, self->cells.for_reading(policy_2));
 }
 
+KOKKOS_INLINE_FUNCTION double Reservoir_share_2(std::int64_t i, double inflow) {
+  return inflow / pk::real_power(2, pk::mod(i, 3));
+}
+
+template <class Policy, class CellsView>
+void Reservoir_pour_2(const Policy& policy, double inflow, bool sealed, const CellsView& cells) {
+  Kokkos::parallel_for("pour", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+    if (!sealed) {
+      cells(i, pk::mod(i, 2)) += Reservoir_share_2(i, inflow);
+    }
+  });
+}
+
+template <class Policy, class CellsView>
+double Reservoir_measure_2(const Policy& policy, const CellsView& cells) {
+  double result = 0.0;
+  Kokkos::parallel_reduce(
+      "Reservoir_measure", policy,
+      KOKKOS_LAMBDA(const std::int64_t i, double& acc) {
+        acc += cells(i, 0) - 3.0 * cells(i, 1);
+      },
+      result);
+  return result;
+}
+
+double Reservoir_step_2(pk::Ref<Reservoir_2> self) {
+  const pk::RangePolicy<Space> policy = pk::range<Space>(0, self->count);
+  program::Reservoir_pour_2(policy, self->inflow, self->sealed, self->cells.for_writing(policy));
+  const pk::RangePolicy<Space> policy_2 = pk::range<Space>(0, self->count);
+  return program::Reservoir_measure_2(policy_2, self->cells.for_reading(policy_2));
+}
+
 std::string Sized_describe(pk::Ref<Reservoir> self) {
   return pk::format("{} cells", self->count);
 }
 
 void main() {
   const pk::Ref<Reservoir> small = make_Reservoir(3, 1);
-  const pk::Ref<Reservoir> large = make_Reservoir_2(8, 0.75);
+  const pk::Ref<Reservoir_2> large = make_Reservoir_2(8, 0.75);
   for (std::int64_t turn = 0; turn < 3; ++turn) {
     const double Reservoir_step_result = program::Reservoir_step(small);
-    pk::println("{} {} {}", turn, Reservoir_step_result, program::Reservoir_step(large));
-    small->inflow *= 4.0;
+    pk::println("{} {} {}", turn, Reservoir_step_result, program::Reservoir_step_2(large));
+    small->inflow *= 4;
     large->sealed = turn == 0;
   }
 

@@ -83,7 +83,15 @@ class Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         return [node, *self.conversions(assigned_names(own_nodes(node)))]
 
-    visit_AnnAssign = visit_AugAssign = assignment
+    visit_AnnAssign = assignment
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
+        # An unsigned operand does not narrow a variable that is annotated int.
+        kind = self.variables.get(ast.unparse(node.target))
+        if kind and ast.unparse(kind) in ("int", "pk.Acc[int]"):
+            widen = ast.parse("lambda x: x.item() if hasattr(x, 'item') else x", mode="eval").body
+            node.value = ast.Call(widen, [node.value], [])
+        return self.assignment(node)
 
     def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
         to_field = self.in_main and isinstance(node.targets[0], ast.Attribute)
