@@ -16,7 +16,7 @@ if(PK2CPP_FUZZ)
   if(NOT CMAKE_C_COMPILER_ID MATCHES Clang OR NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
     message(FATAL_ERROR "PK2CPP_FUZZ needs Clang: configure a new folder with CC=clang CXX=clang++.")
   endif()
-  add_compile_options(-g -fsanitize=fuzzer-no-link,address)
+  add_compile_options(-gline-tables-only -fsanitize=fuzzer-no-link,address -fno-sanitize-coverage=trace-cmp)
   add_link_options(-fsanitize=address)
 endif()
 

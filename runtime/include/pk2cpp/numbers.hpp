@@ -78,6 +78,27 @@ KOKKOS_INLINE_FUNCTION Kokkos::complex<T> complex_power(Kokkos::complex<T> a,
   return {length * std::cos(phase), length * std::sin(phase)};
 }
 
+/// A GPU's pow() is slow, and can be off in the last place even for x ** 1. For a small whole
+/// exponent, products that carry their rounding errors along are quicker and round as a CPU's does.
+template <class T>
+KOKKOS_INLINE_FUNCTION T float_power(T base, T exponent) {
+#ifdef PK2CPP_ON_DEVICE
+  if (exponent == 1) return base;
+  const double x = base;
+  if (exponent > 1 && exponent <= 16 && exponent == std::floor(exponent)) {
+    double high = x;
+    double low = 0;
+    for (int step = 1; step < exponent; ++step) {
+      const double product = std::fma(high, x, 0.0);
+      low = std::fma(low, x, std::fma(high, x, -product));
+      high = product;
+    }
+    if (std::fabs(high) > 0x1p-900 && std::fabs(high) < 0x1p1000) return static_cast<T>(high + low);
+  }
+#endif
+  return std::pow(base, exponent);
+}
+
 }  // namespace detail
 
 template <class A, class B, class T = detail::Arithmetic<A, B>>
@@ -126,7 +147,7 @@ KOKKOS_INLINE_FUNCTION T power(A base, B exponent) {
   if constexpr (detail::is_complex<T>) {
     return detail::complex_power(a, b);
   } else if constexpr (std::is_floating_point_v<T>) {
-    return b == 2 ? a * a : std::pow(a, b);
+    return b == 2 ? a * a : detail::float_power(a, b);
   } else {
     if (b == 2) return detail::wrapping_multiply(a, a);
     if (detail::is_negative(b))
