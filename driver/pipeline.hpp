@@ -43,6 +43,7 @@ struct Translation {
 
 /// Throws only for a fault in pk2cpp itself. Modules are imported from the folder of `path`.
 Translation translate_file(const std::string& path, const TranslateOptions& options);
-Translation translate_source(const std::string& path, std::string_view bytes, const TranslateOptions& options);
+Translation translate_source(const std::string& path, std::string_view bytes,
+                             const TranslateOptions& options);
 
 }  // namespace pk2cpp

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "frontend/lowering.hpp"
+#include "frontend/syntax/limits.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -130,7 +131,7 @@ Expr short_circuit(Context& cx, BinaryOp op, const Expr& left, const std::functi
 /// The links of `chain` from the operator at `position` on.
 Expr compare_from(Context& cx, const syntax::Expr& chain, std::size_t position,
                   const Lowering& left) {
-  const Override depth = cx.descend(chain.span);
+  const Override depth = cx.descend(chain.span, position > 1 ? limits::hidden_block_depth : 1);
   Values sides = in_order(cx, {left, [&] { return lower(cx, chain.parts[position + 1]); }});
   const bool last = position + 2 == chain.parts.size();
   if (!last) sides = in_order(cx, {[&] { return sides[0]; }, [&] { return hold(cx, sides[1]); }});

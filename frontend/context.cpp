@@ -29,12 +29,12 @@ void Context::unsupported(Span span, std::string_view construct) {
          in_kernel() ? "kernels" : "translated host code");
 }
 
-Override<int> Context::descend(Span span) {
+Override<int> Context::descend(Span span, int levels) {
   if (depth >= limits::lowering_depth) {
     refuse(Diag::Limit, span, "expressions, blocks and calls nest deeper than the limit of {}",
            limits::lowering_depth);
   }
-  return {depth, depth + 1};
+  return {depth, depth + levels};
 }
 
 Frame& Context::add_frame(std::string name, ir::FunctionKind kind, Span span) {

@@ -54,9 +54,10 @@ struct Binding {
   std::optional<Type> annotation;
   std::map<std::string, Variable*> variants;
   Span span;
-  Span earlier_span;         // Of the binding to something else that this one replaced.
-  bool failed = false;       // Its assignment was refused, so its readers stay quiet.
-  bool unavailable = false;  // Only running its module would give its value.
+  Span earlier_span;                   // Of the binding to something else that this one replaced.
+  bool failed = false;                 // Its assignment was refused, so its readers stay quiet.
+  bool unavailable = false;            // Only running its module would give its value.
+  std::optional<Diagnostic> obstacle;  // Why, if its assignment was tried.
   bool rebound = false;
   bool captured = false;
   std::size_t region = 0;
@@ -247,7 +248,7 @@ class Context {
     }
   }
 
-  Override<int> descend(Span span);
+  Override<int> descend(Span span, int levels = 1);
   Frame& add_frame(std::string name, ir::FunctionKind kind, Span span);
   Scope& add_scope(const std::string& key, const Locals& locals, Scope* parent);
 

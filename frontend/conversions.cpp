@@ -201,17 +201,22 @@ Value tuple_of(Context& cx, const Values& items, Span span) {
 
 Expr list_of(Context& cx, const Values& items, Span span) {
   if (cx.in_kernel() && items.empty()) cx.unsupported(span, "an empty list");
-  if (cx.in_kernel() && items.size() > limits::list_length) {
-    cx.refuse(Diag::Limit, span, "this list is longer than a kernel's limit of {}; use a view",
-              limits::list_length);
-  }
+
   std::vector<Expr> exprs;
   for (const Value& item : items) exprs.push_back(expr_of(cx, item));
   const Type item_type = exprs.empty() ? ir::int_type() : common_type(cx, exprs);
+  if (cx.in_kernel()) check_list_length(cx, items.size(), item_type, span);
   for (Expr& expr : exprs) expr = convert(cx, expr, item_type);
   const Type type = Type::sequence(cx.in_kernel() ? TypeKind::FixedList : TypeKind::List,
                                    {item_type}, static_cast<int>(items.size()));
   return make_aggregate(cx, type, std::move(exprs), span);
+}
+
+void check_list_length(Context& cx, Integer count, const Type& item, Span span) {
+  if (count > limits::list_length)
+    cx.refuse(Diag::Limit, span, "this list is longer than a kernel's limit of {}; use a view",
+              limits::list_length);
+  if (item.is(TypeKind::FixedList)) check_list_length(cx, count * item.rank, item.items[0], span);
 }
 
 Expr text_of(Context& cx, std::string text, Span span) {

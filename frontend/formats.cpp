@@ -1,5 +1,6 @@
 // Checks f-strings and % formats against their values. The support headers do the formatting.
 #include "frontend/lowering.hpp"
+#include "frontend/syntax/limits.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -80,6 +81,9 @@ Value as_formatted(Context& cx, const Value& value) {
 }
 
 void FormatBuilder::add_text(std::string_view text) {
+  if (!plain_.empty() && plain_.size() + text.size() > limits::constant_text)
+    cx_.refuse(Diag::Limit, span_, "this string is longer than the limit of {} bytes",
+               limits::constant_text);
   plain_ += text;
   for (const char c : text) format_.append(c == '{' || c == '}' ? 2 : 1, c);
 }

@@ -234,7 +234,8 @@ void comprehend(Context& cx, const syntax::Expr& expr,
 }
 
 /// The number of iterations of a kernel's comprehension, which is all of `loop`.
-int constant_length(Context& cx, const ir::Block& statements, const syntax::Expr& expr) {
+int constant_length(Context& cx, const ir::Block& statements, const Type& item,
+                    const syntax::Expr& expr) {
   const auto* loop = expr.parts.size() == 2 ? statements.back().as<ir::For>() : nullptr;
   const std::optional<Integer> start =
       loop != nullptr ? cx.known_integer(loop->start) : std::nullopt;
@@ -245,9 +246,7 @@ int constant_length(Context& cx, const ir::Block& statements, const syntax::Expr
   if (length < 1)
     cx.refuse(Diag::NotConstant, expr.span,
               "the length of a list in a kernel must be a positive constant");
-  if (length > limits::list_length)
-    cx.refuse(Diag::Limit, expr.span, "this list is longer than a kernel's limit of {}; use a view",
-              limits::list_length);
+  check_list_length(cx, length, item, expr.span);
   return static_cast<int>(length);
 }
 
@@ -325,7 +324,9 @@ Value lower_comprehension(Context& cx, const syntax::Expr& expr) {
     cx.refuse(Diag::Limit, span, "comprehensions nest deeper than the limit of {}", limits::rank);
   const Override deeper(cx.comprehension_depth, cx.comprehension_depth + 1);
   ir::Block statements = lower_with_length(-1);
-  if (fixed) statements = lower_with_length(constant_length(cx, statements, expr));
+  if (fixed)
+    statements =
+        lower_with_length(constant_length(cx, statements, cx.module[list].type.items.at(0), expr));
   const Type type = cx.module[list].type;
   cx.emit(ir::Declare{list, fixed ? ir::zero(type, span) : Expr(ir::Aggregate{}, type, span)},
           span);

@@ -69,6 +69,8 @@ Type common_type(Context& cx, const std::vector<Expr>& items);
 std::optional<Values> items_of(Context& cx, const Value& value);
 Value tuple_of(Context& cx, const Values& items, Span span);
 Expr list_of(Context& cx, const Values& items, Span span);
+/// Refuses a kernel's list of `count` items that would take too much of a thread's stack.
+void check_list_length(Context& cx, Integer count, const Type& item, Span span);
 Expr text_of(Context& cx, std::string text, Span span);
 
 /// The type that a host value has in a kernel, if it can be passed to one.

@@ -163,6 +163,8 @@ bool declare(Context& cx, const syntax::Stmt& stmt) {
       const bool current = defines && binding.value && binding.span.begin >= stmt.span.begin;
       binding.unavailable = !current && !stmt.is(StmtKind::Def) && !stmt.is(StmtKind::Import) &&
                             (!stmt.is(StmtKind::ImportFrom) || !binding.value);
+      if (binding.unavailable && cx.diagnostics.failed())
+        binding.obstacle = cx.diagnostics.all().front();
       bound &= !binding.unavailable || stmt.is(StmtKind::ImportFrom);
     });
   };

@@ -124,10 +124,14 @@ bool mentions_run_time(const Context& cx, const Value& value) {
 Value read_unbound(Context& cx, Scope& scope, const std::string& name, Span span) {
   if (scope.bindings[name].unavailable ||
       (scope.parent == nullptr && (cx.library || scope.name != "__main__"))) {
-    cx.refuse(Diag::NotConstant, span,
-              "the value of '{}' is known only by running its module; make it a constant, or pass "
-              "it as an argument",
-              name);
+    const std::optional<Diagnostic>& obstacle = scope.bindings[name].obstacle;
+    Diagnostic& error =
+        cx.report(Diag::NotConstant, span,
+                  fmt::format("the value of '{}' is known only by running its module; make it a "
+                              "constant, or pass it as an argument",
+                              name));
+    if (obstacle) error.note(obstacle->span, obstacle->text);
+    throw Refusal{};
   }
   // The assignment may come later in a loop, or later in the function that called this one.
   if (!cx.frame->loops.empty() || scope.frame != cx.frame) {

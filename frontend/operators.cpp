@@ -179,10 +179,7 @@ Expr repeat(Context& cx, const Expr& sequence, const Value& times, Span span) {
   if (!known_count || *known_count < 1)
     cx.refuse(Diag::NotConstant, count.span(),
               "the length of a list in a kernel must be a positive constant");
-  if (*known_count * sequence.type().rank > limits::list_length) {
-    cx.refuse(Diag::Limit, span, "this list is longer than a kernel's limit of {}; use a view",
-              limits::list_length);
-  }
+  check_list_length(cx, *known_count, sequence.type(), span);
   if (is_mutable(cx, sequence.type().items[0])) {
     cx.refuse(
         Diag::Aliasing, span,

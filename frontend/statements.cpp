@@ -1,5 +1,6 @@
 // Lowers each kind of statement. A refused statement does not stop the ones after it.
 #include "frontend/lowering.hpp"
+#include "frontend/syntax/limits.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -17,7 +18,7 @@ bool breaks_out(const ir::Block& block) {
 }
 
 void lower_branches(Context& cx, const syntax::Stmt& stmt, std::size_t first) {
-  const Override depth = cx.descend(stmt.span);
+  const Override depth = cx.descend(stmt.span, first > 0 ? limits::hidden_block_depth : 1);
   ir::If choice;
   std::size_t i = first;
   for (; i < stmt.exprs.size(); ++i) {

@@ -186,8 +186,9 @@ Value subscript(Context& cx, const Value& container, const Values& indices, Span
       ((*element)[0].type().is(TypeKind::View) || (*element)[0].type().is(TypeKind::Array))) {
     refuse_rank(cx, (*element)[0], (*element)[0].type().rank + indices.size(), span);
   }
-  if (container.as<Named>() != nullptr || container.is(TypeKind::String)) cx.unsupported(span, fmt::format("indexing {}", describe(container)));
- cx.refuse(Diag::TypeMismatch, span, "{} cannot be indexed", describe(container));
+  if (container.as<Named>() != nullptr || container.is(TypeKind::String))
+    cx.unsupported(span, fmt::format("indexing {}", describe(container)));
+  cx.refuse(Diag::TypeMismatch, span, "{} cannot be indexed", describe(container));
 }
 
 Value lower_subscript(Context& cx, const syntax::Expr& expr) {

@@ -31,7 +31,8 @@ std::string excerpt(std::string_view line, std::size_t caret) {
   return shown + "\n" + marker + "^\n";
 }
 
-std::string located(const Sources& sources, Span span, std::string_view label, std::string_view text) {
+std::string located(const Sources& sources, Span span, std::string_view label,
+                    std::string_view text) {
   const SourceFile& file = sources.file(span);
   const Span line = file.line_span(sources.line(span));
   const std::string_view before = file.text({span.file, line.begin, span.begin});
@@ -94,19 +95,24 @@ std::string Diagnostics::render(const Sources& sources) const {
   sorted.reserve(all_.size());
   for (const Diagnostic& diagnostic : all_) sorted.push_back(&diagnostic);
   std::stable_sort(sorted.begin(), sorted.end(), [&](auto* a, auto* b) { return key(a) < key(b); });
-  sorted.erase(std::unique(sorted.begin(), sorted.end(), [&](auto* a, auto* b) { return key(a) == key(b); }), sorted.end());
+  sorted.erase(
+      std::unique(sorted.begin(), sorted.end(), [&](auto* a, auto* b) { return key(a) == key(b); }),
+      sorted.end());
   const std::size_t hidden = sorted.size() - std::min(sorted.size(), max_rendered);
   if (hidden > 0) {
-    std::stable_partition(sorted.begin(), sorted.end(), [](auto* d) { return d->severity == Severity::Error; });
+    std::stable_partition(sorted.begin(), sorted.end(),
+                          [](auto* d) { return d->severity == Severity::Error; });
     sorted.resize(max_rendered);
   }
 
   std::string text;
   for (const Diagnostic* diagnostic : sorted) {
     const std::string_view name = diagnostic_names()[static_cast<std::size_t>(diagnostic->kind)];
-    text += located(sources, diagnostic->span, diagnostic->severity == Severity::Error ? "error" : "warning",
+    text += located(sources, diagnostic->span,
+                    diagnostic->severity == Severity::Error ? "error" : "warning",
                     fmt::format("{} [{}]", diagnostic->text, name));
-    for (const auto& note : diagnostic->notes) text += located(sources, note.span, "note", note.text);
+    for (const auto& note : diagnostic->notes)
+      text += located(sources, note.span, "note", note.text);
   }
   if (hidden > 0) text += fmt::format("{} more not shown\n", hidden);
   return text;

@@ -27,7 +27,9 @@ class SourceFile {
   std::uint32_t id() const { return id_; }
   const std::string& path() const { return path_; }
   std::string_view text() const { return text_; }
-  std::string_view text(Span span) const { return text().substr(span.begin, span.end - span.begin); }
+  std::string_view text(Span span) const {
+    return text().substr(span.begin, span.end - span.begin);
+  }
 
   /// Lines count from 1.
   int line_of(std::size_t offset) const;
