@@ -196,7 +196,7 @@ Type kernel_field_type(Context& cx, const Type& object, std::size_t index) {
   Instance::Field& field = instance.fields[index];
   Type type = *field.inference.current();
   if (type.is(TypeKind::Number)) {
-    const Type annotation = field_annotation(cx, object, field.name);
+    Type annotation = field_annotation(cx, object, field.name);
     if (annotation.is(TypeKind::Number)) return annotation;
   }
   const std::optional<Value> info =

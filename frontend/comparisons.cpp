@@ -121,7 +121,7 @@ Expr short_circuit(Context& cx, BinaryOp op, const Expr& left, const std::functi
   std::optional<Expr> second;
   ir::Block statements = cx.collect_region([&] { second = right(); });
   if (statements.empty()) return make_binary(op, left, *second, ir::bool_type(), span);
-  const Expr holds = cx.temporary("holds", left);
+  Expr holds = cx.temporary("holds", left);
   statements.push_back({ir::Assign{holds, *second}, span});
   cx.emit(ir::If{{{op == BinaryOp::And ? holds : negation(holds), std::move(statements)}}, {}},
           span);
@@ -135,7 +135,7 @@ Expr compare_from(Context& cx, const syntax::Expr& chain, std::size_t position,
   Values sides = in_order(cx, {left, [&] { return lower(cx, chain.parts[position + 1]); }});
   const bool last = position + 2 == chain.parts.size();
   if (!last) sides = in_order(cx, {[&] { return sides[0]; }, [&] { return hold(cx, sides[1]); }});
-  const Expr link = compare(cx, chain.parts[position].text, sides[0], sides[1], chain.span);
+  Expr link = compare(cx, chain.parts[position].text, sides[0], sides[1], chain.span);
   if (last) return link;
   return short_circuit(
       cx, BinaryOp::And, link,

@@ -121,7 +121,7 @@ Expr integer_of(Context& cx, const Value& value, std::string_view role) {
 
 Expr truth_of(Context& cx, const Value& value) {
   if (value.is("None")) return ir::boolean(false, value.span);
-  const Expr expr = expr_of(cx, value);
+  Expr expr = expr_of(cx, value);
   const Type& type = expr.type();
   if (type.is(Scalar::Bool)) return expr;
   if (type.is(TypeKind::Number))

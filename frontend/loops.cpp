@@ -27,7 +27,7 @@ Iteration plan(Context& cx, const Value& iterable);
 
 /// The same items, with a counter that starts at 0 and goes up by 1.
 Iteration plan_from_zero(Context& cx, const Value& iterable) {
-  const Iteration given = plan(cx, iterable.is("range") ? snapshot(cx, iterable) : iterable);
+  Iteration given = plan(cx, iterable.is("range") ? snapshot(cx, iterable) : iterable);
   if (ir::integer_value(given.start) == 0 && ir::integer_value(given.step) == 1) return given;
   const Span span = iterable.span;
   return counted(

@@ -291,7 +291,8 @@ Value read_name(Context& cx, const std::string& name, Span span) {
   }
   if (name == "__name__") return text_of(cx, home.name, span);
   for (const std::string& library : home.star_imports) {
-    if (is_catalogued(library + "." + name)) return library_member(cx, library, name, span);
+    if (is_catalogued(fmt::format("{}.{}", library, name)))
+      return library_member(cx, library, name, span);
   }
   if (std::optional<Value> builtin = bare_name(cx, name, span)) return *builtin;
   if (!home.star_imports.empty() && !cx.in_kernel())

@@ -28,8 +28,9 @@ struct Uses {
       }
       if (stmt.is(StmtKind::If)) tested.insert(stmt.exprs[0].text);
     });
-    for (auto stmt = assignments.rbegin(); stmt != assignments.rend(); ++stmt) {
-      if (integers.contains((*stmt)->exprs[0].text)) note_integers((*stmt)->exprs.back());
+    std::reverse(assignments.begin(), assignments.end());
+    for (const syntax::Stmt* stmt : assignments) {
+      if (integers.contains(stmt->exprs[0].text)) note_integers(stmt->exprs.back());
     }
   }
 

@@ -51,7 +51,7 @@ Expr zeros(Invocation& call, const Value& shape, Scalar element, ir::Layout layo
 }
 
 Expr filled(Invocation& call, const Expr& array, const Value& value) {
-  const Expr result = call.cx.temporary("filled", array);
+  Expr result = call.cx.temporary("filled", array);
   call.perform(Builtin::Fill, {result, convert(call.cx, number_of(call.cx, value),
                                                Type::number(array.type().scalar))});
   return result;

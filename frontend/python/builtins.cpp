@@ -166,7 +166,7 @@ Value extreme_of_items(Invocation& call, const Value& iterable) {
   const Expr empty = cx.temporary("empty", ir::boolean(true, span));
   Value result = fold_items(
       call, iterable, ir::boolean(false, span), [&](const Expr& best, const Value& given) {
-        const Expr item = hold(cx, number_of(cx, given), "item");
+        Expr item = hold(cx, number_of(cx, given), "item");
         const Expr beats = cx.temporary(
             "beats", make_binary(BinaryOp::Or, empty,
                                  compare(cx, call.name() == "min" ? "<" : ">", item, best, span),

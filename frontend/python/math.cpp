@@ -64,7 +64,7 @@ Value hypotenuse(Invocation& call) {
 
 /// floor, ceil, trunc and round of one number, which give an int.
 Expr to_integer(Invocation& call, std::string_view rounding, const Value& value) {
-  const Expr number = number_of(call.cx, value);
+  Expr number = number_of(call.cx, value);
   if (number.type().is(Scalar::UInt64)) return number;
   const bool whole = number.type().scalar < Scalar::Float32;
   return convert(call.cx, whole ? number : apply(call, rounding, operands_of(call, {value}, false)),

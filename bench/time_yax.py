@@ -189,7 +189,7 @@ def main() -> None:
                 measure_memory(options, folder, space)
                 measure_cached_run(options, folder, space)
     except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"yax.py: {error}")
+        sys.exit(f"time_yax.py: {error}")
 
 
 if __name__ == "__main__":
