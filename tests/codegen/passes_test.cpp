@@ -57,7 +57,7 @@ TEST_F(RangeKernel, RacesWhenIterationsShareAnElement) {
   EXPECT_THAT(hazards(with({store})), ElementsAre(Diag::Race));
   EXPECT_THAT(hazards(launched({store}, 0, 1)), IsEmpty());
   EXPECT_THAT(hazards(with({when(binary(index, Equal, number(5)), {store})})), IsEmpty());
-  EXPECT_THAT(hazards(with({assign(element(a, number(0)), number(1))})), IsEmpty());
+  EXPECT_THAT(hazards(with({assign(element(a, number(0)), number(1))})), ElementsAre(Diag::Race));
   const Expr k = local("k");
   EXPECT_THAT(hazards(with({{Declare{id_of(k), index}, {}}, assign(element(a, k), index)})),
               IsEmpty());
