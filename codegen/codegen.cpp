@@ -24,6 +24,8 @@ void write_opening(const Module& module, const Outline& outline, Writer& out) {
   if (outline.uses_random) out.line("#include <pk2cpp/random.hpp>");
   if (outline.uses_sort) out.line("#include <pk2cpp/sort.hpp>");
   out.blank();
+  for (const std::string& header : module.includes) out.line("#include " + header);
+  out.blank();
   out.line("namespace " + outline.namespace_name + " {");
   out.blank();
   out.line("namespace pk = pk2cpp;");
@@ -54,6 +56,7 @@ void write_records(const Module& module, const Outline& outline, Writer& out) {
   out.blank();
   for (const RecordId id : outline.records) {
     const Record& record = module[id];
+    if (record.external) continue;
     out.comments(record.comments);
     out.open("struct " + outline.name(id) + " {");
     for (std::size_t i = 0; i < record.fields.size(); ++i) {

@@ -66,6 +66,7 @@ Code Expressions::loose(const Expr& expr) {
                               return typed(call(fmt::format("pk::{}", op.name), operands));
                             },
                             [&](const Call& op) { return typed(function_call(expr, op.function)); },
+                            [&](const External& op) { return typed(external_call(expr, op)); },
                             [&](const Intrinsic& op) { return intrinsic(expr, op.builtin); },
                             [&](const Atomic& op) { return typed(atomic(expr, op.op)); }},
                  expr.operation());
@@ -160,6 +161,15 @@ std::string Expressions::function_call(const Expr& expr, FunctionId id) {
     arguments.push_back(reference ? place(expr[i]) : loose(expr[i]).whole());
   }
   return call((qualify ? outline_.namespace_name + "::" : "") + outline_.name(id), arguments);
+}
+
+std::string Expressions::external_call(const Expr& expr, const External& callee) {
+  std::vector<std::string> arguments;
+  for (const Expr& operand : expr.operands()) {
+    const bool reference = std::ranges::count(callee.references, arguments.size()) > 0;
+    arguments.push_back(reference ? place(operand) : exact(operand).whole());
+  }
+  return call(callee.name, arguments);
 }
 
 std::string Expressions::atomic(const Expr& expr, AtomicOp op) {

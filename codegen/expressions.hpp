@@ -34,6 +34,7 @@ class Expressions {
   std::string field(const ir::Expr& expr, std::size_t index);
   std::string aggregate(const ir::Expr& expr);
   std::string function_call(const ir::Expr& expr, ir::FunctionId id);
+  std::string external_call(const ir::Expr& expr, const ir::External& callee);
   std::string atomic(const ir::Expr& expr, ir::AtomicOp op);
   Code intrinsic(const ir::Expr& expr, ir::Builtin builtin);
   Code builtin_operand(const ir::Expr& operand, ir::Builtin builtin);

@@ -150,13 +150,14 @@ void Outline::choose_names() {
   for (const SymbolId id : constants) constant_names_[id] = pool.take(module_[id].name);
   pool.forbid(namespace_name);  // A type of that name would capture qualified calls.
   for (const RecordId id : records) {
-    type_names.insert(record_names_[id] = pool.take(module_[id].name));
+    const Record& record = module_[id];
+    type_names.insert(record_names_[id] = record.external ? record.name : pool.take(record.name));
   }
   for (const RecordId id : records) {
     NamePool fields(&type_names);
     for (const Record::Member& field : module_[id].fields) fields.expect(field.name);
     for (const Record::Member& field : module_[id].fields) {
-      field_names_[id].push_back(fields.take(field.name));
+      field_names_[id].push_back(module_[id].external ? field.name : fields.take(field.name));
     }
   }
 }

@@ -31,9 +31,10 @@ struct FunctionWriter::Dispatch {
 
 namespace {
 
-std::string kokkos_function(Pattern pattern) {
+std::string kokkos_function(Pattern pattern, bool recoverable = false) {
   constexpr std::array names = {"parallel_for", "parallel_reduce", "parallel_scan"};
-  return std::string("Kokkos::") + names[static_cast<std::size_t>(pattern)];
+  return std::string(recoverable ? "pk::recoverable::" : "Kokkos::") +
+         names[static_cast<std::size_t>(pattern)];
 }
 
 std::string reducer_type(Reducer reducer, Scalar scalar) {
@@ -187,9 +188,10 @@ void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction
   const std::string policy = expressions_.loose(parallel.domain[0]).whole();
   const std::string label = string_literal(parallel.label);
   const bool console = outline_.needs_console(id_);
+  const std::string function = kokkos_function(parallel.pattern, console && module_.hosted);
   if (!parallel.domain[0].type().is(TypeKind::TeamPolicy)) {
     if (console) out_.line(call("pk::open_console", {policy}) + ";");
-    dispatch(parallel, reduction, {kokkos_function(parallel.pattern), {label, policy}});
+    dispatch(parallel, reduction, {function, {label, policy}});
   } else {
     // The limits on a team depend on the kernel, so the kernel needs a name.
     const std::string body = variables_.fresh("body");
@@ -205,7 +207,7 @@ void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction
     }
     out_.line(call("pk::require_fit", fit) + ";");
     if (console) out_.line(call("pk::open_console", {policy}) + ";");
-    out_.line(call(kokkos_function(parallel.pattern), arguments) + ";");
+    out_.line(call(function, arguments) + ";");
   }
   if (console) out_.line(call("pk::flush_console", {policy}) + ";");
 }

@@ -27,7 +27,7 @@ void set_space(Arguments& arguments, Value name) {
   for (std::size_t index = 0; index < ir::space_names.size(); ++index) {
     const auto space = static_cast<ir::Space>(index);
     if (option_name(space) == lower_case(name)) {
-      arguments.translation.space = space;
+      arguments.translation.lowering.space = space;
       return;
     }
     known += (known.empty() ? "" : ", ") + option_name(space);

@@ -87,7 +87,7 @@ std::optional<fs::path> compile_program(Arguments arguments) {
   const Cache cache = Cache::from_environment();
   const Toolchain toolchain = runtime::find_toolchain(runtime::own_prefix(), cache);
   const auto available = [&](ir::Space space) { return has_space(toolchain, space); };
-  if (const auto space = arguments.translation.space) {
+  if (const auto space = arguments.translation.lowering.space) {
     if (!available(*space)) {
       throw Error(
           fmt::format("this Kokkos has no space '{0}', only {1}; set Kokkos_ROOT to one that was "

@@ -39,7 +39,7 @@ void run_pipeline(const SourceFile& file, const TranslateOptions& options, Sourc
     return;
   }
   std::optional<ir::Module> lowered = frontend::lower(file, *tree, goal_for(options.product, *tree),
-                                                      options.space, sources, diagnostics);
+                                                      options.lowering, sources, diagnostics);
   if (!lowered) return;
 
   ir::Module& module = *lowered;
@@ -59,6 +59,8 @@ void run_pipeline(const SourceFile& file, const TranslateOptions& options, Sourc
   if (options.emit == Emit::Cpp && options.inline_support_from)
     result.output = codegen::inline_support(result.output, *options.inline_support_from);
   result.remarks = remarks.render(sources);
+  result.dependencies = module.headers_read;
+  for (const SourceFile& source : sources.files()) result.dependencies.push_back(source.path());
   for (const ir::SpaceRequest& request : module.requests) {
     if (request.debug) result.debug_spaces.push_back(request.space);
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/space.hpp"
+#include "frontend/options.hpp"
 
 namespace pk2cpp {
 
@@ -21,7 +21,7 @@ enum class Emit { Cpp, Ir, Syntax };
 struct TranslateOptions {
   Product product = Product::Automatic;
   Emit emit = Emit::Cpp;
-  std::optional<ir::Space> space;  // Overrides every space that the program names.
+  frontend::Options lowering;
   bool optimize = true;
   bool checked = false;
   bool line_directives = false;
@@ -39,6 +39,9 @@ struct Translation {
 
   /// The spaces that the program asks for in their Debug form.
   std::vector<ir::Space> debug_spaces;
+
+  /// The Python files and C++ headers that were read.
+  std::vector<std::string> dependencies;
 };
 
 /// Throws only for a fault in pk2cpp itself. Modules are imported from the folder of `path`.

@@ -31,6 +31,9 @@ std::optional<int> view_rank(std::string_view path) {
 Type interpret(Context& cx, const Value& value) {
   if (const std::optional<Type> number = number_type(cx, value)) return *number;
   if (value.as<const Class*>() != nullptr) return {};
+  if (const Entity* entity = value.entity()) {
+    if (const std::optional<Type> type = entity->as_type(cx)) return *type;
+  }
   if (const auto* named = value.as<Named>()) {
     const std::string& path = named->path;
     std::vector<Type> items;

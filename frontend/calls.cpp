@@ -258,6 +258,7 @@ Value call_function(Context& cx, const Closure& closure, Arguments arguments,
 
 Value call(Context& cx, const Value& callee, Arguments arguments) {
   if (const auto* named = callee.as<Named>()) return call_library(cx, *named, std::move(arguments));
+  if (const Entity* entity = callee.entity()) return entity->call(cx, arguments);
   if (cx.declaring) throw Refusal{};
   if (const auto* closure = callee.as<Closure>())
     return call_function(cx, *closure, std::move(arguments));

@@ -10,7 +10,9 @@
 #include <utility>
 
 #include "frontend/constants.hpp"
+#include "frontend/entity.hpp"
 #include "frontend/inference.hpp"
+#include "frontend/options.hpp"
 #include "frontend/survey.hpp"
 #include "ir/diagnostics.hpp"
 
@@ -113,6 +115,9 @@ struct Frame {
 
   /// Lowers `return`, given its value or None.
   std::function<void(const Value&)> on_return = nullptr;
+
+  /// Lowers the statements that mean something else in a dialect, and says whether this was one.
+  std::function<bool(const syntax::Stmt&)> intercept = nullptr;
 };
 
 struct Class {
@@ -160,7 +165,7 @@ struct Signature {
 /// What outlasts a pass.
 struct Program {
   Sources& sources;
-  std::optional<ir::Space> forced_space;
+  const Options& options;
   std::filesystem::path folder;
   Habits habits = {};
 

@@ -118,6 +118,7 @@ std::string construct_name(const syntax::Expr& expr) {
 
 Value attribute(Context& cx, const Value& object, const std::string& name, Span span) {
   if (Scope* const* module = object.as<Scope*>()) return read_member(cx, **module, name, span);
+  if (const Entity* entity = object.entity()) return entity->attribute(cx, name, span);
   if (object.is("keywords")) {
     for (const Value& keyword : object.arguments()) {
       if (keyword.is(name)) return keyword.arguments()[0];

@@ -45,7 +45,7 @@ void lower_once(Context& cx, const SourceFile& file, const syntax::Block& tree) 
   cx.scope->name = "__main__";
   cx.scope->folder = cx.program.folder;
   cx.module.comments = file_comments(tree);
-  cx.module.space = cx.program.forced_space.value_or(ir::Space::Default);
+  cx.module.space = cx.program.options.space.value_or(ir::Space::Default);
   frame.function.body = cx.collect([&] {
     if (!cx.library) return lower_block(cx, tree, syntax::docstring(tree) != nullptr ? 1 : 0);
     declare_module(cx, tree);
@@ -119,9 +119,9 @@ bool has_main_block(const syntax::Block& tree) {
 }
 
 std::optional<ir::Module> lower(const SourceFile& file, const syntax::Block& tree, Goal goal,
-                                std::optional<ir::Space> space, Sources& sources,
+                                const Options& options, Sources& sources,
                                 Diagnostics& diagnostics) {
-  Program program{sources, space, std::filesystem::path(file.path()).parent_path()};
+  Program program{sources, options, std::filesystem::path(file.path()).parent_path()};
   program.habits.survey(tree);
   // Even a library starts as a program, whose launches give the kernels their types.
   Outcome outcome = lower_until_settled(program, file, tree, false);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "frontend/options.hpp"
 #include "frontend/syntax/tree.hpp"
 #include "ir/diagnostics.hpp"
 #include "ir/ir.hpp"
@@ -19,10 +20,8 @@ enum class Goal {
   Library,
 };
 
-/// Imported modules are added to `sources`. If `space` is given, it replaces every space that the
-/// program names. Gives nothing after reporting errors.
+/// Imported modules are added to `sources`. Gives nothing after reporting errors.
 std::optional<ir::Module> lower(const SourceFile& file, const syntax::Block& tree, Goal goal,
-                                std::optional<ir::Space> space, Sources& sources,
-                                Diagnostics& diagnostics);
+                                const Options& options, Sources& sources, Diagnostics& diagnostics);
 
 }  // namespace pk2cpp::frontend

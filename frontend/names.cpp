@@ -161,7 +161,7 @@ Value read_binding(Context& cx, Scope& scope, const std::string& name, Span span
     cx.unsupported(span, fmt::format("using {} from another function", describe(*binding.value)));
   Value value = *binding.value;
   value.span = span;
-  return value;
+  return value.entity() != nullptr ? value.entity()->read(cx, span).value_or(value) : value;
 }
 
 /// As in PyKokkos, a kernel may leave out the `self.` before an annotated field.

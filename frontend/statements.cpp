@@ -120,6 +120,7 @@ std::string_view keyword_of(StmtKind kind) {
 }
 
 void dispatch(Context& cx, const syntax::Stmt& stmt) {
+  if (cx.frame->intercept && cx.frame->intercept(stmt)) return;
   switch (stmt.kind) {
     case StmtKind::Expression: return lower_expression_statement(cx, stmt);
     case StmtKind::Assign:

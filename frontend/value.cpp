@@ -30,6 +30,7 @@ std::string describe(const Value& value) {
           [](const HostPath&) { return std::string("a host object"); },
           [](const Generator&) { return std::string("a generator"); },
           [](const Class* type) { return fmt::format("the class '{}'", type->definition->text); },
+          [](const std::shared_ptr<const Entity>& entity) { return entity->description(); },
           [](const Scope*) { return std::string("a module"); }},
       value.node);
 }
@@ -45,29 +46,30 @@ std::string key_of(const Type& type) {
 
 std::string key_of(const Value& value) {
   return std::visit(
-      ir::Overloaded{[](const Named& named) {
-                       std::string key = named.path + "[";
-                       for (const Value& argument : named.arguments) key += key_of(argument);
-                       return key + "]";
-                     },
-                     [](const Expr& expr) { return key_of(expr.type()); },
-                     [](const Closure& closure) {
-                       const Span span = closure.definition->span;
-                       return fmt::format("def{}:{}@{}{};", span.file, span.begin,
-                                          closure.scope->id,
-                                          closure.self ? key_of(*closure.self) : "");
-                     },
-                     [](const HostPath& path) {
-                       std::string key = path.root != nullptr ? path.root->key : "self";
-                       for (const std::size_t field : path.fields) key += fmt::format(".{}", field);
-                       return key + key_of(path.type) + key_of(path.origin);
-                     },
-                     [](const Generator&) { return std::string("generator"); },
-                     [](const Class* type) {
-                       return fmt::format("class{}:{};", type->definition->span.file,
-                                          type->definition->span.begin);
-                     },
-                     [](const Scope* module) { return fmt::format("module{};", module->id); }},
+      ir::Overloaded{
+          [](const Named& named) {
+            std::string key = named.path + "[";
+            for (const Value& argument : named.arguments) key += key_of(argument);
+            return key + "]";
+          },
+          [](const Expr& expr) { return key_of(expr.type()); },
+          [](const Closure& closure) {
+            const Span span = closure.definition->span;
+            return fmt::format("def{}:{}@{}{};", span.file, span.begin, closure.scope->id,
+                               closure.self ? key_of(*closure.self) : "");
+          },
+          [](const HostPath& path) {
+            std::string key = path.root != nullptr ? path.root->key : "self";
+            for (const std::size_t field : path.fields) key += fmt::format(".{}", field);
+            return key + key_of(path.type) + key_of(path.origin);
+          },
+          [](const Generator&) { return std::string("generator"); },
+          [](const std::shared_ptr<const Entity>& entity) { return entity->key() + ";"; },
+          [](const Class* type) {
+            return fmt::format("class{}:{};", type->definition->span.file,
+                               type->definition->span.begin);
+          },
+          [](const Scope* module) { return fmt::format("module{};", module->id); }},
       value.node);
 }
 

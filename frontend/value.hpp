@@ -20,6 +20,7 @@ using ir::SymbolId;
 using ir::Type;
 using ir::TypeKind;
 
+class Entity;
 struct Class;
 struct Scope;
 struct Value;
@@ -63,7 +64,8 @@ struct Generator {
 };
 
 struct Value {
-  std::variant<Named, Expr, Closure, HostPath, Generator, const Class*, Scope*>
+  std::variant<Named, Expr, Closure, HostPath, Generator, const Class*, Scope*,
+               std::shared_ptr<const Entity>>
       node;  // A scope is a module.
   Span span;
 
@@ -75,6 +77,10 @@ struct Value {
   template <class Node>
   const Node* as() const {
     return std::get_if<Node>(&node);
+  }
+  const Entity* entity() const {
+    const auto* shared = as<std::shared_ptr<const Entity>>();
+    return shared != nullptr ? shared->get() : nullptr;
   }
   bool is(std::string_view path) const {
     return as<Named>() != nullptr && as<Named>()->path == path;

@@ -22,6 +22,7 @@ const BuiltinInfo& info(Builtin builtin) {
 
 Effect own_effect(const Operation& operation, const std::vector<Expr>& operands) {
   if (const auto* call = std::get_if<Call>(&operation)) return call->effect;
+  if (const auto* call = std::get_if<External>(&operation)) return call->effect;
   if (const auto* call = std::get_if<Intrinsic>(&operation)) return info(call->builtin).effect;
   if (std::holds_alternative<Atomic>(operation)) return Effect::Writes;
   const bool reads =
@@ -40,6 +41,7 @@ bool same_operation(const Operation& a, const Operation& b) {
                  [&](const Binary& op) { return op.op == std::get<Binary>(b).op; },
                  [&](const Math& op) { return op.name == std::get<Math>(b).name; },
                  [&](const Call& op) { return op.function == std::get<Call>(b).function; },
+                 [&](const External& op) { return op.name == std::get<External>(b).name; },
                  [&](const Intrinsic& op) { return op.builtin == std::get<Intrinsic>(b).builtin; },
                  [&](const Atomic& op) { return op.op == std::get<Atomic>(b).op; },
                  [](const auto& op) { return std::is_empty_v<std::decay_t<decltype(op)>>; }},
@@ -173,6 +175,11 @@ void for_each_assigned(const Stmt& stmt, const Module& module,
   }
   for (const Expr* root : expressions_of(stmt)) {
     walk(*root, [&](const Expr& expr) {
+      if (const auto* external = expr.as<External>()) {
+        for (const std::size_t position : external->references) {
+          if (const auto root = root_variable(expr[position])) visit(*root);
+        }
+      }
       const auto* call = expr.as<Call>();
       if (call == nullptr) return;
       const std::vector<SymbolId>& parameters = module[call->function].parameters;

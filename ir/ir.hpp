@@ -114,6 +114,14 @@ struct Call {
   Effect effect;
 };
 
+/// A call of the user's C++, by its qualified name. Each operand has exactly the type that the
+/// chosen overload takes; those at the positions in `references` are places that it may change.
+struct External {
+  std::string name;
+  Effect effect;
+  std::vector<std::size_t> references = {};
+};
+
 struct Intrinsic {
   Builtin builtin;
 };
@@ -143,7 +151,7 @@ struct Atomic {
 };
 
 using Operation = std::variant<Constant, Variable, Element, Field, Aggregate, Unary, Binary, Cast,
-                               Select, Math, Call, Intrinsic, Atomic>;
+                               Select, Math, Call, External, Intrinsic, Atomic>;
 
 class Expr {
  public:
@@ -231,6 +239,9 @@ struct For {
   Expr stop;
   Expr step;
   Block body;
+
+  /// The user declares that its iterations may run in any order, as those of a DaCe map.
+  bool independent = false;
 };
 
 struct While {
@@ -362,6 +373,7 @@ struct Record {
   std::string name;
   std::vector<Member> fields;
   std::vector<std::string> comments = {};
+  bool external = false;  // One of the user's C++ headers defines it, and `name` is qualified.
 };
 
 /// A space as the program named it, for the warning that this Kokkos lacks it.
@@ -380,6 +392,10 @@ struct Module {
   std::string library_name;
   Space space = Space::Default;  // What Space::Program stands for.
   std::vector<SpaceRequest> requests;
+  bool hosted = false;  // An interpreter calls it, so a failed check must not end the process.
+
+  std::vector<std::string> includes;      // The user's C++ headers, as #include spells them.
+  std::vector<std::string> headers_read;  // Their paths, and those of the headers they include.
 
   Symbol& operator[](SymbolId id) { return symbols[static_cast<std::size_t>(id)]; }
   const Symbol& operator[](SymbolId id) const { return symbols[static_cast<std::size_t>(id)]; }

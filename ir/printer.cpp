@@ -132,6 +132,7 @@ class Printer {
             [&](const Select&) { return applied("select"); },
             [&](const Math& op) { return applied(op.name); },
             [&](const Call& op) { return applied(name(op.function)); },
+            [&](const External& op) { return applied(op.name); },
             [&](const Intrinsic& op) { return applied(name_of(op.builtin)); },
             [&](const Atomic& op) {
               return applied(fmt::format("atomic_{}", pick(atomic_names, op.op)));
@@ -170,7 +171,8 @@ class Printer {
   }
 
   void write(const For& loop) {
-    line("for {} in range({}):", name(loop.index), show({loop.start, loop.stop, loop.step}));
+    line("for {} in {}({}):", name(loop.index), loop.independent ? "map" : "range",
+         show({loop.start, loop.stop, loop.step}));
     write(loop.body);
   }
 

@@ -46,6 +46,7 @@ class Sources {
  public:
   const SourceFile& add(std::string path, std::string text);
   const SourceFile& file(Span span) const { return files_.at(span.file); }
+  const std::deque<SourceFile>& files() const { return files_; }
   int line(Span span) const { return file(span).line_of(span.begin); }
 
   /// "path:line"

@@ -209,6 +209,11 @@ class Verifier {
             "a math function takes floats", op.name);
   }
 
+  void check(const External& op, const Expr& expr) const {
+    for (const std::size_t position : op.references)
+      require(is_place(expr.operands().at(position)), "a reference needs a place", op.name);
+  }
+
   void check(const Call& op, const Expr& expr) const {
     const Function& callee = module_.functions.at(static_cast<std::size_t>(op.function));
     require(!context_.in_kernel || callee.kind == FunctionKind::Device, "a kernel calls host code",

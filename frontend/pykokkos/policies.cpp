@@ -171,7 +171,7 @@ std::optional<ir::Space> space_of(Context& cx, const Value& value) {
   if (debug) name = name == "Debug" ? "Serial" : name.substr(std::string_view("Debug").size());
   const auto* found = std::find(ir::space_names.begin(), ir::space_names.end(), name);
   if (found == ir::space_names.end()) return std::nullopt;
-  if (cx.program.forced_space) return ir::Space::Program;
+  if (cx.program.options.space) return ir::Space::Program;
 
   const auto space = static_cast<ir::Space>(found - ir::space_names.begin());
   auto& requests = cx.module.requests;
