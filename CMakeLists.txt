@@ -72,6 +72,10 @@ add_custom_command(
 add_custom_target(support_headers DEPENDS support_headers.stamp)
 add_dependencies(pk2cpp support_headers)
 
+if(PROJECT_IS_TOP_LEVEL AND NOT PK2CPP_FUZZ)
+  include(cmake/PythonModule.cmake)
+endif()
+
 install(TARGETS pk2cpp RUNTIME DESTINATION bin)
 install(DIRECTORY runtime/include/ DESTINATION include)
 
