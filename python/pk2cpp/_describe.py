@@ -1,0 +1,174 @@
+"""Tells the compiler what a live object is. Numbers and arrays it recognises by itself."""
+
+import sys
+import types
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _sources
+from ._spaces import Trait
+
+
+@dataclass
+class Description:
+    """frontend/live/interpreter.hpp says what each field means for each kind."""
+
+    kind: str
+    name: str = ""
+    role: str = ""
+    parts: tuple[Any, ...] = ()
+    names: tuple[str, ...] = ()
+    atomic: tuple[str, ...] = ()
+    file: str = ""
+    source: str = ""
+    line: int = 0
+    position: tuple[int, int] = (0, 0)
+    parameters: tuple[str, ...] = ()
+
+
+_LIBRARIES = {
+    "pk2cpp": "pk",
+    "pykokkos": "pk",
+    "numpy": "np",
+    "cupy": "np",
+    "math": "math",
+    "cmath": "cmath",
+    "typing": "typing",
+    "builtins": "",
+}
+
+
+def _library_of(module: str | None) -> str | None:
+    if not isinstance(module, str):
+        return None
+    if module.split(".")[:2] == ["pk2cpp", "dace"]:
+        return "dace"
+    return _LIBRARIES.get(module.partition(".")[0])
+
+
+def _library_name(value: Any) -> tuple[Any, ...] | None:
+    """The path of something of Python's or a known library's, and any subscripts that it has."""
+    if value is None or value is Ellipsis:
+        return ("None" if value is None else "...",)
+    if isinstance(value, types.ModuleType):
+        library = _library_of(value.__name__)
+        known = library == "dace" or (library and "." not in value.__name__)
+        return (library,) if known else None
+    own = getattr(value, "__pk2cpp__", None)
+    if isinstance(own, tuple):
+        return own
+    if isinstance(value, np.dtype):
+        return (f"np.{value.name}",)
+    if isinstance(value, np.ufunc):
+        return (f"np.{value.__name__}",)
+    if (origin := typing.get_origin(value)) is not None:
+        return (origin.__name__, *typing.get_args(value)) if origin in (list, tuple) else None
+    library = _library_of(getattr(value, "__module__", None))
+    name = getattr(value, "__name__", None)
+    if library is None or not isinstance(name, str) or isinstance(value, types.MethodType):
+        return None
+    return (f"{library}.{name}" if library else name,)
+
+
+def _atomic_names(owner: Any) -> tuple[str, ...]:
+    options = getattr(owner, "_pk2cpp_options", {})
+    return tuple(
+        name for name, info in options.items() if getattr(info, "trait", None) is Trait.Atomic
+    )
+
+
+def _function(function: types.FunctionType) -> Description:
+    code = function.__code__
+    try:
+        source = _sources.text_of(function)
+    except OSError as error:
+        return Description("unusable", str(error))
+    return Description(
+        "function",
+        code.co_name,
+        getattr(function, "_pk2cpp_role", ""),
+        names=code.co_freevars,
+        atomic=_atomic_names(function),
+        file=code.co_filename,
+        source=source,
+        line=code.co_firstlineno,
+        position=_sources.first_position(code),
+        parameters=code.co_varnames[: code.co_argcount],
+    )
+
+
+def _class(kind: type) -> Description:
+    usable = (types.FunctionType, staticmethod, property, int, float, complex, str)
+    members = tuple(
+        name
+        for name, member in vars(kind).items()
+        if isinstance(member, usable) and (callable(member) or not name.startswith(("__", "_pk2")))
+    )
+    role = getattr(kind, "_pk2cpp_role", "")
+    bases = tuple(base for base in kind.__bases__ if base is not object)
+    return Description("class", kind.__name__, role, bases, members)
+
+
+def _instance(value: Any) -> Description:
+    from ._core import Pool
+
+    kind = type(value)
+    constructors = (vars(base).get("__init__") for base in reversed(kind.__mro__))
+    fields = getattr(value, "__dict__", {})
+    return Description(
+        "object",
+        kind.__name__,
+        parts=tuple(found for found in constructors if isinstance(found, types.FunctionType)),
+        names=tuple(name for name, field in fields.items() if isinstance(field, Pool)),
+        atomic=_atomic_names(kind),
+    )
+
+
+def describe(value: Any) -> Description:
+    if isinstance(value, str):
+        return Description("text", value)
+    if name := _library_name(value):
+        return Description("library", name[0], parts=name[1:])
+    if isinstance(value, types.FunctionType):
+        return _function(value)
+    if isinstance(value, types.MethodType):
+        return Description("method")
+    if isinstance(value, staticmethod):
+        return Description("wrapper", "__func__", "staticmethod")
+    if isinstance(value, property):
+        return Description("wrapper", "fget", "property")
+    if isinstance(value, (tuple, list)):
+        return Description("sequence", names=getattr(value, "_fields", ()), line=len(value))
+    if isinstance(value, type):
+        return _class(value)
+    return _instance(value)
+
+
+def list_as_array(items: list[Any]) -> np.ndarray | None:
+    """A list of numbers, nested or not, as the array that a kernel reads in its place."""
+    first: Any = items
+    while isinstance(first, (list, tuple)) and first:
+        first = first[0]
+    if not isinstance(first, (int, float, complex, np.number, np.bool_, list)):
+        return None
+    try:
+        array = np.array(items)
+    except ValueError:
+        return None  # Its rows differ in length.
+    return array if array.dtype.kind in "biufc" else None
+
+
+def stream_finder(kind: type) -> Callable[[], int] | None:
+    """What gives the stream on which the library of an array type is now working, if it is known."""
+    libraries = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    if "cupy" in libraries:
+        current = sys.modules["cupy"].cuda.get_current_stream
+        return lambda: current().ptr
+    if "torch" in libraries:
+        cuda = sys.modules["torch"].cuda
+        return lambda: cuda.current_stream().cuda_stream
+    return None
