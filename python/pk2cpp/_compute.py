@@ -1,0 +1,107 @@
+"""Runs an array function where its operands are: with NumPy, or on a device with CuPy."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _arrays, _core, _dtypes, _storage
+from ._spaces import Layout, MemorySpace, Trait
+from ._storage import MirroredStorage
+from ._view import View, host_values
+
+
+@functools.cache
+def _cupy() -> Any:
+    try:
+        return importlib.import_module("cupy")
+    except ImportError:
+        return None
+
+
+def _is_on_device(operand: Any) -> bool:
+    if isinstance(operand, View):
+        return operand._storage.is_on_device()
+    return _storage.is_device_array(operand)
+
+
+def _device_values(cupy: Any, operand: Any) -> Any:
+    if _is_on_device(operand):
+        storage: Any = _arrays.array(operand)._storage
+        return storage.to_cupy(cupy, write=False)
+    return operand if np.isscalar(operand) else cupy.asarray(host_values(operand))
+
+
+@contextlib.contextmanager
+def _library_for(operands: Sequence[Any]) -> Iterator[tuple[Any, list[Any]]]:
+    """NumPy or CuPy, and the operands as its arrays."""
+    cupy = _cupy() if _core.has_device() and any(map(_is_on_device, operands)) else None
+    arrays = [_device_values(cupy, each) if cupy else host_values(each) for each in operands]
+    for index, operand in enumerate(operands):
+        if isinstance(operand, View) and operand.dtype is _dtypes.bool:
+            arrays[index] = arrays[index] != 0
+    # As in a kernel, a domain error gives NaN or infinity and says nothing.
+    with np.errstate(all="ignore"):
+        yield cupy or np, arrays
+    if cupy:
+        cupy.cuda.get_current_stream().synchronize()  # Kernels run on other streams.
+
+
+def _as_view(library: Any, result: Any, operands: Sequence[Any], stored: Any) -> View:
+    """A new view, which shares no memory with the operands."""
+    if library is np:
+        shares = any(np.may_share_memory(result, each) for each in operands)
+        return _arrays.owning(result.astype(stored, copy=shares), result.dtype)
+    storage = _storage.own(np.zeros(result.shape, stored), zero=True)
+    assert isinstance(storage, MirroredStorage)
+    if result.size:
+        storage.to_cupy(library, write=True)[...] = result
+    space, layout = MemorySpace.CudaSpace, Layout.LayoutRight
+    return View._over(storage, result.dtype, space, layout, Trait.TraitDefault)
+
+
+def compute(function: Callable[..., Any], *operands: Any, keep_bool: bool = False) -> Any:
+    """`function(library, *arrays)` as a new view, or as a NumPy scalar if it has no dimensions.
+
+    Booleans are stored as bytes, as in any new view, unless `keep_bool`.
+    """
+    with _library_for(operands) as (library, arrays):
+        result = function(library, *arrays)
+        if not isinstance(result, library.ndarray):
+            return result
+        if result.ndim == 0:
+            return host_values(result)[()]
+        stored = result.dtype
+        if stored == np.float16:  # What NumPy computes a function of bytes in.
+            result, stored = result.astype(np.float32), np.float32
+        elif not keep_bool:
+            stored = _dtypes.numpy_dtype(stored)
+        return _as_view(library, result, arrays, stored)
+
+
+def apply_operator(name: str, *operands: Any) -> Any:
+    kinds = View | np.ndarray | np.generic | int | float | complex | list | tuple
+    if not all(isinstance(each, kinds) or _storage.is_device_array(each) for each in operands):
+        return NotImplemented
+    function = getattr(operator, name)
+    return compute(lambda _, *arrays: function(*arrays), *operands, keep_bool=True)
+
+
+def update(view: View, change: Callable[[Any, Any], Any], operand: Any) -> None:
+    """Calls `change(array, operand)`, which writes the elements of `view`."""
+    storage: Any = view._storage
+    with _library_for([view, operand]) as (library, (target, values)):
+        change(target, values)
+        if library is not np and storage.is_on_device():
+            # This marks the device's side as written. Only booleans were changed in a copy.
+            destination = storage.to_cupy(library, write=True)
+            if view.dtype is _dtypes.bool:
+                destination[...] = target
+        else:
+            storage.write(..., host_values(target))

@@ -1,0 +1,418 @@
+"""pk.View: an array that host code indexes as NumPy does, and that kernels use in any space."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import numpy as np
+
+from . import _core, _dtypes, _spaces, _storage
+from ._dispatch import fence
+from ._spaces import Layout, MemorySpace, Trait
+from ._storage import Array, DeviceStorage, HostStorage, MirroredStorage
+
+_MAX_RANK = 8
+_Self = TypeVar("_Self", bound="View")
+
+
+def _operator(name: str) -> Callable[..., Any]:
+    def apply(*operands: Any) -> Any:
+        from ._compute import apply_operator
+
+        return apply_operator(name, *operands)
+
+    return apply
+
+
+def _binary_operators(name: str) -> tuple[Callable[..., Any], ...]:
+    """The plain, the reflected and the in-place form."""
+    plain = _operator(name)
+
+    def in_place(view: View, other: Any) -> View:
+        from ._compute import update
+
+        update(view, getattr(operator, "i" + name.rstrip("_")), other)
+        return view
+
+    return plain, lambda view, other: plain(other, view), in_place
+
+
+class View(_core.ViewBase):
+    """An array of up to eight dimensions, whose elements start at zero.
+
+    On a GPU it has a copy on each side, and its data moves when the other side has changed it.
+    """
+
+    __slots__ = (
+        "_plain", "_storage", "_shape", "_dtype", "_space", "_layout", "_trait", "_exports",
+        "__dict__", "__weakref__",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        shape: int | Sequence[int],
+        dtype: Any = _dtypes.real,
+        space: MemorySpace = MemorySpace.MemorySpaceDefault,
+        layout: Layout = Layout.LayoutDefault,
+        trait: Trait = Trait.TraitDefault,
+    ) -> None:
+        super().__init__()
+        self._describe(dtype, space, layout, trait)
+        self._adopt(_storage.own(self._zeros(shape), zero=True))
+
+    @classmethod
+    def _over(
+        cls: type[_Self],
+        storage: HostStorage,
+        dtype: Any,
+        space: MemorySpace,
+        layout: Layout,
+        trait: Trait,
+    ) -> _Self:
+        """A view of memory that exists. It passes by a subclass's own __init__."""
+        view = cls.__new__(cls)
+        _core.ViewBase.__init__(view)
+        view._describe(dtype, space, layout, trait)
+        view._adopt(storage)
+        return view
+
+    def _describe(self, dtype: Any, space: MemorySpace, layout: Layout, trait: Trait) -> None:
+        for given, kind in ((space, MemorySpace), (layout, Layout), (trait, Trait)):
+            if not isinstance(given, kind):
+                raise TypeError(f"expected a pk.{kind.__name__}, found {given!r}")
+        if space is MemorySpace.MemorySpaceDefault:
+            space = _spaces.get_default_memory_space(_spaces.get_default_space())
+        self._dtype = _dtypes.element_type(dtype)
+        self._layout = (
+            _spaces.get_default_layout(space) if layout is Layout.LayoutDefault else layout
+        )
+        self._space = space if _core.has_device() else MemorySpace.HostSpace
+        self._trait = trait
+        self._exports: dict[object, object] | None = None
+
+    def _adopt(self, storage: HostStorage) -> None:
+        shape = tuple(storage.array.shape)
+        if len(shape) > _MAX_RANK:
+            raise ValueError(f"a view has at most {_MAX_RANK} dimensions, not {len(shape)}")
+        self._bind(storage.array, storage.mirror, self._trait is Trait.Atomic)
+        self._storage = storage
+        self._shape: tuple[int, ...] = shape
+        # Indexing goes straight to this array when no device has a say in it.
+        self._plain: Any = storage.array if type(storage) is HostStorage and shape else None
+
+    @property
+    def _order(self) -> Literal["C", "F"]:
+        return "F" if self._layout is Layout.LayoutLeft else "C"
+
+    def _zeros(self, shape: int | Sequence[int]) -> Array:
+        return np.zeros(shape, _dtypes.numpy_dtype(self._dtype), self._order)
+
+    def _reallocate(self, values: Any, dtype: Any) -> None:
+        array = np.empty(np.shape(values), _dtypes.numpy_dtype(dtype), self._order)
+        array[...] = np.asarray(values, bool) if dtype is _dtypes.bool else values
+        self._adopt(_storage.own(array))
+        self._dtype = dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._shape)
+
+    @property
+    def dtype(self) -> type[_dtypes.DataTypeClass]:
+        return self._dtype
+
+    @property
+    def space(self) -> MemorySpace:
+        return self._space
+
+    @property
+    def layout(self) -> Layout:
+        return self._layout
+
+    @property
+    def trait(self) -> Trait:
+        return self._trait
+
+    @property
+    def data(self) -> Any:
+        """The NumPy alias of the elements, or the device array that this view wraps.
+
+        Assigning to it copies the values in, after resizing the view if their shape is another.
+        """
+        if isinstance(self._storage, DeviceStorage):
+            return self._storage.array
+        return self._storage.share()
+
+    @data.setter
+    def data(self, values: Any) -> None:
+        if tuple(np.shape(values)) == self._shape:
+            self[...] = values
+        else:
+            self._reallocate(host_values(values), self._dtype)
+
+    def rank(self) -> int:
+        return len(self._shape)
+
+    def extent(self, dimension: int) -> int:
+        """The length of one dimension. A view of rank 0 passes for an empty one of rank 1."""
+        shape = self._shape or (0,)
+        if not -len(shape) <= dimension < len(shape):
+            raise ValueError(f"a view of rank {self.ndim} has no dimension {dimension}")
+        return shape[dimension]
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+    def resize(self, dimension: int, size: int) -> None:
+        """Reallocates with one extent changed, keeping the elements that still fit."""
+        if self.extent(dimension) == size and self._shape:
+            return
+        shape = list(self._shape or (0,))
+        shape[dimension] = size
+        array = self._zeros(shape)
+        old = np.atleast_1d(self._storage.read())
+        common = tuple(map(slice, map(min, old.shape, shape)))
+        array[common] = old[common]
+        self._adopt(_storage.own(array, zero=old.size == 0))
+
+    def set_precision(self, dtype: Any) -> None:
+        """Reallocates with the elements converted to `dtype`."""
+        self._reallocate(self._storage.read(), _dtypes.element_type(dtype))
+
+    def __getitem__(self, key: Any) -> Any:
+        if type(key) is int:
+            plain = self._plain
+            if plain is not None:
+                return plain[key]
+        elif not isinstance(key, np.integer):
+            return self._select(key)
+        storage = self._storage
+        if len(self._shape) == 1:
+            return storage.element(key)
+        if not self._shape:
+            return self._select(key)
+        return storage.share(key) if storage.can_alias_on_host() else Subview(self, key)
+
+    def _select(self, key: Any) -> Any:
+        key = self._key(key)
+        items = key if isinstance(key, tuple) else (key,)
+        integers = sum(type(item) is int or isinstance(item, np.integer) for item in items)
+        if integers == len(items) == len(self._shape):
+            return self._storage.element(key)
+        ranges = sum(isinstance(item, slice) or item is ... or item is None for item in items)
+        if integers + ranges == len(items):
+            return Subview(self, key)
+        # Masks and lists of indices copy, as in NumPy.
+        return self._storage.read()[key]
+
+    def _key(self, key: Any) -> Any:
+        """The key as NumPy should see it."""
+        if isinstance(key, tuple):
+            return tuple(map(self._key, key)) if self._shape else key
+        if isinstance(key, View):
+            indices = key._storage.read()
+            return indices != 0 if key._dtype is _dtypes.bool else indices
+        # PyKokkos keeps rank 0 as one element of rank 1, and its programs index it so.
+        if not self._shape and isinstance(key, int | slice) and key in (0, slice(None)):
+            return () if key == 0 else ...
+        return key
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        plain = self._plain
+        if type(key) is not int or plain is None:
+            self._store(key, value)
+        else:
+            plain[key] = value
+
+    def _store(self, key: Any, value: Any) -> None:
+        storage = self._storage
+        if isinstance(value, View) and isinstance(value._storage, DeviceStorage):
+            value = value._storage.array
+        if not (isinstance(storage, DeviceStorage) and _storage.is_device_array(value)):
+            value = host_values(value)
+        storage.write(self._key(key), value)
+
+    def __len__(self) -> int:
+        if not self._shape:
+            raise TypeError("a view of rank 0 has no length")
+        return self._shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._plain is not None:
+            return iter(self._plain)
+        return map(self.__getitem__, range(self.extent(0)))
+
+    def __contains__(self, value: Any) -> bool:
+        return host_values(value) in self._storage.read()
+
+    def _only_element(self) -> Any:
+        if self.size != 1:
+            raise TypeError(f"a view of shape {self._shape} is not one number")
+        return self._storage.read().item()
+
+    def __bool__(self) -> bool:
+        return bool(self._storage.read())
+
+    def __int__(self) -> int:
+        return int(self._only_element())
+
+    def __float__(self) -> float:
+        return float(self._only_element())
+
+    def __complex__(self) -> complex:
+        return complex(self._only_element())
+
+    def __index__(self) -> int:
+        if self._shape:
+            raise TypeError(f"a view of shape {self._shape} is not an index")
+        return operator.index(self._only_element())
+
+    def __str__(self) -> str:
+        return str(self._storage.read())
+
+    def __format__(self, specification: str) -> str:
+        return format(self._storage.read(), specification)
+
+    def __repr__(self) -> str:
+        opening = f"{type(self).__name__}("
+        values = np.array2string(self._storage.read(), separator=", ", prefix=opening)
+        return f"{opening}{values}, dtype={self._dtype.name})"
+
+    def __copy__(self: _Self) -> _Self:
+        twin = self._over(self._storage, self._dtype, self._space, self._layout, self._trait)
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self: _Self, memo: Any) -> _Self:
+        """A view is a handle, as in Kokkos: the copy of an object shares its views."""
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        values = np.array(self._storage.read(), order=self._order)
+        kind = View if type(self) is Subview else type(self)
+        description = (self._dtype, self._space, self._layout, self._trait)
+        return _unpickle, (kind, values, *description), vars(self) if kind is type(self) else None
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy:
+            return np.array(self._storage.read(), dtype)
+        if copy is False and not self._storage.can_alias_on_host():
+            raise ValueError("this view is on a device, so a NumPy array of it is a copy")
+        array = self._storage.share()
+        if copy is False and dtype is not None and array.dtype != dtype:
+            raise ValueError(f"a NumPy array of this view as {dtype} is a copy")
+        return np.asarray(array, dtype)
+
+    def _mirrored_on_device(self) -> MirroredStorage | None:
+        """The storage, if it is the device's side that this view exports."""
+        storage = self._storage
+        on_device = self._space is not MemorySpace.HostSpace
+        return storage if on_device and isinstance(storage, MirroredStorage) else None
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        if storage := self._mirrored_on_device():
+            storage.device_address(write=False)
+            return _storage.CUDA, storage.mirror.device
+        device: tuple[int, int] = self._storage.array.__dlpack_device__()
+        return device
+
+    def __dlpack__(self, **request: Any) -> Any:
+        """Takes the protocol's `stream`, `max_version`, `dl_device` and `copy`."""
+        if isinstance(self._storage, DeviceStorage):
+            return self._storage.array.__dlpack__(**request)
+        storage = self._mirrored_on_device()
+        wanted = request.get("dl_device")
+        if storage is None or (wanted is not None and wanted[0] == _storage.CPU):
+            return self._storage.share().__dlpack__(**request)
+        if wanted is not None and tuple(wanted) != self.__dlpack_device__():
+            raise BufferError(f"this view is not on the DLPack device {tuple(wanted)}")
+        if request.get("copy"):
+            array = np.array(storage.read())
+            storage = MirroredStorage(array, array, _core.Mirror(array, False))
+        address, lease = storage.lease_device()
+        stream, max_version = request.get("stream"), request.get("max_version")
+        return _storage.export_device(storage, address, lease, stream, max_version)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if isinstance(self._storage, DeviceStorage):
+            interface: dict[str, Any] = self._storage.array.__cuda_array_interface__
+            return interface
+        storage = self._mirrored_on_device()
+        if storage is None:
+            raise AttributeError("a view in host memory has no __cuda_array_interface__")
+        address, lease = storage.lease_device()
+        # This protocol's consumers hold the view and never say when they are done with it.
+        self._exports = {**(self._exports or {}), storage: lease}
+        fence()
+        return {
+            "version": 3,
+            "data": (address if self.size else 0, False),
+            "shape": self._shape,
+            "strides": storage.array.strides,
+            "typestr": storage.array.dtype.str,
+            "stream": None,
+        }
+
+    __add__, __radd__, __iadd__ = _binary_operators("add")
+    __sub__, __rsub__, __isub__ = _binary_operators("sub")
+    __mul__, __rmul__, __imul__ = _binary_operators("mul")
+    __truediv__, __rtruediv__, __itruediv__ = _binary_operators("truediv")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _binary_operators("floordiv")
+    __mod__, __rmod__, __imod__ = _binary_operators("mod")
+    __pow__, __rpow__, __ipow__ = _binary_operators("pow")
+    __matmul__, __rmatmul__, __imatmul__ = _binary_operators("matmul")
+    __and__, __rand__, __iand__ = _binary_operators("and_")
+    __or__, __ror__, __ior__ = _binary_operators("or_")
+    __xor__, __rxor__, __ixor__ = _binary_operators("xor")
+    __eq__, __ne__ = _operator("eq"), _operator("ne")
+    __lt__, __le__, __gt__, __ge__ = map(_operator, ("lt", "le", "gt", "ge"))
+    __pos__, __neg__, __abs__, __invert__ = map(_operator, ("pos", "neg", "abs", "invert"))
+    __hash__ = object.__hash__
+
+    if TYPE_CHECKING:
+
+        def __buffer__(self, flags: int, /) -> memoryview: ...
+
+
+class Subview(View):
+    """What slicing a view gives: some of the same elements. It keeps them if the view resizes."""
+
+    def __init__(self, parent_view: View, key: Any) -> None:
+        _core.ViewBase.__init__(self)
+        self.parent_view = parent_view
+        self._describe(parent_view.dtype, parent_view.space, parent_view.layout, parent_view.trait)
+        items = key if isinstance(key, tuple) else (key,)
+        # With an ellipsis NumPy never gives a scalar.
+        self._adopt(parent_view._storage.part(items if ... in items else (*items, ...)))
+
+    def resize(self, dimension: int, size: int) -> None:
+        raise TypeError("a subview cannot be resized")
+
+    def _reallocate(self, values: Any, dtype: Any) -> None:
+        raise TypeError("a subview cannot change its shape or its element type")
+
+
+ViewType = View
+
+
+def _unpickle(kind: type[View], values: Array, *description: Any) -> View:
+    return kind._over(_storage.own(np.array(values)), *description)
+
+
+def host_values(value: Any) -> Any:
+    """Views and device arrays as NumPy arrays, to read now; anything else as it is."""
+    if isinstance(value, View):
+        return value._storage.read()
+    return _storage.download(value) if _storage.is_device_array(value) else value
