@@ -1,16 +1,22 @@
 cmake_minimum_required(VERSION 3.22)
 project(pk2cpp VERSION 0.1.0 LANGUAGES C CXX)
 
-option(BUILD_TESTING "Build the tests" ON)
+# Within another project, only the translator is built, and that project's settings are left alone.
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+else()
+  set(BUILD_TESTING OFF)
+endif()
+option(PK2CPP_FETCH "Fetch the source packages that are missing, with pip" OFF)
 option(PK2CPP_FUZZ "Build tests/fuzz with libFuzzer and AddressSanitizer (needs Clang)" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
-endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The Python module links to every layer.
 
 if(PK2CPP_FUZZ)
@@ -21,6 +27,7 @@ if(PK2CPP_FUZZ)
   add_link_options(-fsanitize=address)
 endif()
 
+include(cmake/Sources.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/DefaultKokkos.cmake)
 
@@ -29,9 +36,9 @@ add_compile_options(-Wall -Wextra $<$<CONFIG:Release>:-O2>
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # The library pk2cpp_LAYER: every source in the folder LAYER, linked to the remaining arguments.
-function(add_layer layer)
+function(pk2cpp_add_layer layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(driver/main|cpp/plugin/[^/]*)\\.cpp$")
   add_library(pk2cpp_${layer} STATIC ${sources})
   target_include_directories(pk2cpp_${layer} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(pk2cpp_${layer} PUBLIC ${ARGN})
@@ -40,11 +47,11 @@ function(add_layer layer)
     <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
 endfunction()
 
-add_layer(ir fmt::fmt-header-only utf8proc)
-add_layer(frontend pk2cpp_ir tree_sitter_python)
-add_layer(codegen pk2cpp_ir)
-add_layer(runtime fmt::fmt-header-only xxhash Threads::Threads)
-add_layer(driver pk2cpp_frontend pk2cpp_codegen pk2cpp_runtime)
+pk2cpp_add_layer(ir fmt::fmt-header-only utf8proc)
+pk2cpp_add_layer(frontend pk2cpp_ir pk2cpp_tree_sitter_python)
+pk2cpp_add_layer(codegen pk2cpp_ir)
+pk2cpp_add_layer(runtime fmt::fmt-header-only xxhash Threads::Threads)
+pk2cpp_add_layer(driver pk2cpp_frontend pk2cpp_codegen pk2cpp_runtime ${CMAKE_DL_LIBS})
 
 # The probe is compiled in, so that the tool needs nothing beside it but the support headers.
 file(READ cmake/probe/CMakeLists.txt PROBE_PROJECT)
@@ -54,10 +61,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
 configure_file(cmake/build_info.cpp.in build_info.cpp @ONLY)
 target_sources(pk2cpp_runtime PRIVATE ${PROJECT_BINARY_DIR}/build_info.cpp)
 
-# The build tree has the layout of an installation: bin/, include/ and lib/pk2cpp/kokkos/.
+# The build tree has the layout of an installation: bin/, include/ and lib/.
 add_executable(pk2cpp driver/main.cpp)
 target_link_libraries(pk2cpp PRIVATE pk2cpp_driver)
-set_target_properties(pk2cpp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set_target_properties(pk2cpp PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 
 file(GLOB_RECURSE support_headers CONFIGURE_DEPENDS runtime/include/*)
 file(CONFIGURE OUTPUT support_headers.list CONTENT "${support_headers}")  # Notices a removal.
@@ -69,15 +76,31 @@ add_custom_command(
   DEPENDS ${support_headers} ${PROJECT_BINARY_DIR}/support_headers.list
   COMMENT "Copying the support headers"
   VERBATIM)
-add_custom_target(support_headers DEPENDS support_headers.stamp)
-add_dependencies(pk2cpp support_headers)
+add_custom_target(pk2cpp_support_headers DEPENDS support_headers.stamp)
+add_dependencies(pk2cpp pk2cpp_support_headers)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT PK2CPP_FUZZ)
+include(cmake/ClangPlugin.cmake)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/package/pk2cppFunctions.cmake)
+  _pk2cpp_register(pk2cpp ${PROJECT_BINARY_DIR} "${DEFAULT_KOKKOS}")
+  return()
+endif()
+
+include(CMakePackageConfigHelpers)
+set(package ${PROJECT_BINARY_DIR}/lib/cmake/pk2cpp)
+configure_file(cmake/package/pk2cppConfig.cmake.in ${package}/pk2cppConfig.cmake @ONLY)
+configure_file(cmake/package/pk2cppFunctions.cmake ${package}/pk2cppFunctions.cmake COPYONLY)
+write_basic_package_version_file(${package}/pk2cppConfigVersion.cmake
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+
+if(NOT PK2CPP_FUZZ)
   include(cmake/PythonModule.cmake)
 endif()
 
 install(TARGETS pk2cpp RUNTIME DESTINATION bin)
 install(DIRECTORY runtime/include/ DESTINATION include)
+install(DIRECTORY ${package} DESTINATION lib/cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,8 +1,25 @@
 # Chooses the Kokkos that pk2cpp uses when Kokkos_ROOT is not set at run time. DEFAULT_KOKKOS is
 # its folder, or empty for the embedded one. The translator itself does not link to Kokkos.
 
+set(DEFAULT_KOKKOS "")
+
+# Sets `command` to the one that installs the embedded Kokkos in `prefix`, if its sources are here.
+function(pk2cpp_embedded_kokkos_command command prefix)
+  pk2cpp_source_package(sources pykokkos-base 0.0.7)
+  if(EXISTS ${sources})
+    set(${command} ${CMAKE_COMMAND} -DSOURCES=${sources}/external/kokkos -DPREFIX=${prefix}
+        -DCOMPILER=${CMAKE_CXX_COMPILER}
+        -DGENERATOR=${CMAKE_GENERATOR} -DMAKE=${CMAKE_MAKE_PROGRAM}
+        -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded_kokkos.cmake PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Within another project, the Kokkos is chosen when a target first needs one.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 set(Kokkos_ROOT "$ENV{Kokkos_ROOT}" CACHE PATH "The default Kokkos; empty builds the embedded one")
-set(kokkos_sources ${PK2CPP_SOURCES_DIR}/pykokkos-base-0.0.7/external/kokkos)
 set(kokkos_configs lib/cmake/Kokkos lib64/cmake/Kokkos lib/${CMAKE_LIBRARY_ARCHITECTURE}/cmake/Kokkos
                    lib/CMake/Kokkos share/cmake/Kokkos)
 
@@ -14,27 +31,18 @@ if(Kokkos_ROOT)
     message(FATAL_ERROR "Kokkos_ROOT is ${Kokkos_ROOT}, which holds no Kokkos installation. "
                         "Pass -DKokkos_ROOT=PREFIX, or -DKokkos_ROOT= for the embedded Kokkos.")
   endif()
-elseif(EXISTS ${kokkos_sources}/CMakeLists.txt)
-  set(DEFAULT_KOKKOS "")
-  include(ExternalProject)
-  ExternalProject_Add(embedded_kokkos
-    SOURCE_DIR ${kokkos_sources}
-    INSTALL_DIR ${PROJECT_BINARY_DIR}/lib/pk2cpp/kokkos
-    CMAKE_ARGS -Wno-dev
-               -DCMAKE_BUILD_TYPE=Release
-               -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-               "-DCMAKE_CXX_FLAGS=-include cstdint"  # This Kokkos predates GCC 13's leaner headers.
-               -DCMAKE_CXX_STANDARD=17
-               -DCMAKE_INSTALL_LIBDIR=lib
-               -DCMAKE_INSTALL_PREFIX=<INSTALL_DIR>
-               -DCMAKE_POSITION_INDEPENDENT_CODE=ON
-               -DKokkos_ENABLE_OPENMP=ON
-               -DKokkos_ENABLE_SERIAL=ON
-    LOG_CONFIGURE ON LOG_BUILD ON LOG_INSTALL ON LOG_OUTPUT_ON_FAILURE ON)
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/pk2cpp DESTINATION lib USE_SOURCE_PERMISSIONS)
-  install(FILES ${kokkos_sources}/LICENSE DESTINATION lib/pk2cpp/kokkos)
+  return()
+endif()
+
+set(embedded ${PROJECT_BINARY_DIR}/lib/pk2cpp/kokkos)
+pk2cpp_embedded_kokkos_command(install_kokkos ${embedded})
+if(install_kokkos)
+  add_custom_command(OUTPUT ${embedded}/LICENSE COMMAND ${install_kokkos}
+                     DEPENDS cmake/embedded_kokkos.cmake COMMENT "Building Kokkos" VERBATIM)
+  add_custom_target(embedded_kokkos ALL DEPENDS ${embedded}/LICENSE)
+  install(DIRECTORY ${embedded} DESTINATION lib/pk2cpp USE_SOURCE_PERMISSIONS)
 else()
   find_path(DEFAULT_KOKKOS KokkosConfig.cmake PATHS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH
             ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES ${kokkos_configs} NO_DEFAULT_PATH NO_CACHE)
-  require(DEFAULT_KOKKOS Kokkos "pass -DKokkos_ROOT=PREFIX")
+  pk2cpp_require(DEFAULT_KOKKOS Kokkos "pass -DKokkos_ROOT=PREFIX")
 endif()

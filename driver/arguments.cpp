@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "ir/diagnostics.hpp"
@@ -47,6 +48,19 @@ void set_output(Arguments& arguments, Value path) {
   arguments.output = path;
 }
 
+template <Product product>
+void set_product(Arguments& arguments, Value /*none*/) {
+  Product& current = arguments.translation.product;
+  if (current != Product::Automatic && current != product) {
+    throw UsageError("--library and --program contradict each other");
+  }
+  current = product;
+}
+
+void add_include_folder(Arguments& arguments, Value folder) {
+  arguments.include_flags.push_back("-I" + std::filesystem::absolute(folder).string());
+}
+
 void set_debug(Arguments& arguments, Value /*none*/) {
   arguments.translation.line_directives = true;
   arguments.build.debug = true;
@@ -77,14 +91,39 @@ struct Option {
 const std::vector<Option>& options() {
   using enum Action;
   static const std::set<Action> translating = {Translate, Run, Build};
-  static const std::set<Action> all = {Translate, Run, Build, Config};
+  static const std::set<Action> compiling = {Translate, Run, Build, Config};
+  static const std::set<Action> all = {Translate, Run, Build, Config, Cache};
   static const std::vector<Option> table = {
       {"-o", "OUT", {Translate, Build}, "Write to OUT", set_output},
       {"--library",
        "",
        {Translate},
        "Translate the kernels alone, for C++ callers",
-       [](Arguments& a, Value) { a.translation.product = Product::Library; }},
+       set_product<Product::Library>},
+      {"--program",
+       "",
+       {Translate},
+       "Translate a whole program, or fail",
+       set_product<Product::Program>},
+      {"--signature",
+       "TEXT",
+       {Translate},
+       "Give the types of a library's kernel; may be repeated",
+       [](Arguments& a, Value text) { a.translation.lowering.signatures.push_back(text); }},
+      {"-I", "FOLDER", translating, "Look in FOLDER for the headers of pk.include",
+       add_include_folder},
+      {"-D", "NAME[=VALUE]", translating, "Define a macro for those headers",
+       [](Arguments& a, Value macro) { a.include_flags.push_back("-D" + macro); }},
+      {"--compile-flags",
+       "FILE",
+       {Translate},
+       "Read them with the flags in FILE, not the toolchain's",
+       [](Arguments& a, Value path) { a.compile_flags_file = path; }},
+      {"--depfile",
+       "FILE",
+       {Translate, Build},
+       "List in FILE, for Make or Ninja, the files that were read",
+       [](Arguments& a, Value path) { a.depfile = path; }},
       {"--standalone", "", translating, "Inline the support code, so the C++ needs only Kokkos",
        [](Arguments& a, Value) { a.standalone = true; }},
       {"--emit", "FORM", {Translate}, "Write cpp (the default), ir or syntax", set_emit},
@@ -94,12 +133,12 @@ const std::vector<Option>& options() {
        [](Arguments& a, Value) { a.translation.optimize = false; }},
       {"--checked", "", translating, "Add run-time checks that report the Python line",
        [](Arguments& a, Value) { a.translation.checked = true; }},
-      {"-g", "", all, "Let a debugger show the Python source", set_debug},
+      {"-g", "", compiling, "Let a debugger show the Python source", set_debug},
       {"--explain", "", translating, "Say what was optimised, and what was not and why",
        [](Arguments& a, Value) { a.explain = true; }},
-      {"--fast-math", "", all, "Let the C++ compiler regroup floating-point operations",
+      {"--fast-math", "", compiling, "Let the C++ compiler regroup floating-point operations",
        set_float_mode<FloatMode::Fast>},
-      {"--strict-fp", "", all, "Never fuse a multiplication with an addition",
+      {"--strict-fp", "", compiling, "Never fuse a multiplication with an addition",
        set_float_mode<FloatMode::Strict>},
       {"--cxx", "", {Config}, "Print the C++ compiler", ask_for<ConfigItem::Compiler>},
       {"--cxxflags",
@@ -108,6 +147,16 @@ const std::vector<Option>& options() {
        "Print the flags that compile generated code",
        ask_for<ConfigItem::CompileFlags>},
       {"--ldflags", "", {Config}, "Print the flags that link it", ask_for<ConfigItem::LinkFlags>},
+      {"--cmake-dir",
+       "",
+       {Config},
+       "Print the folder of the CMake package",
+       ask_for<ConfigItem::CMakeFolder>},
+      {"--clear",
+       "",
+       {Cache},
+       "Empty the cache",
+       [](Arguments& a, Value) { a.clear_cache = true; }},
       {"--help", "", all, "Show this text", [](Arguments& a, Value) { a.action = Help; }},
       {"--version", "", all, "Show the version", [](Arguments& a, Value) { a.action = Version; }},
   };
@@ -129,9 +178,12 @@ const Option& find_option(const std::string& name, Action action) {
 void read_option(const Words& words, std::size_t& at, Arguments& arguments) {
   const std::string word = words[at] == "-h" ? "--help" : words[at];
   const std::size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
-  const Option& option = find_option(word.substr(0, equals), arguments.action);
+  const bool joined = word.size() > 2 && (word.starts_with("-I") || word.starts_with("-D"));
+  const Option& option = find_option(word.substr(0, joined ? 2 : equals), arguments.action);
   std::string value;
-  if (equals != std::string::npos) {
+  if (joined) {
+    value = word.substr(2);
+  } else if (equals != std::string::npos) {
     if (option.value.empty()) throw UsageError(fmt::format("{} takes no value", option.name));
     value = word.substr(equals + 1);
   } else if (!option.value.empty() && at + 1 < words.size()) {
@@ -143,10 +195,15 @@ void read_option(const Words& words, std::size_t& at, Arguments& arguments) {
   option.apply(arguments, value);
 }
 
+const std::map<std::string, Action>& commands() {
+  using enum Action;
+  static const std::map<std::string, Action> table = {
+      {"run", Run}, {"build", Build}, {"config", Config}, {"cache", Cache}};
+  return table;
+}
+
 Action action_named(const std::string& word) {
-  if (word == "run") return Action::Run;
-  if (word == "build") return Action::Build;
-  return word == "config" ? Action::Config : Action::Translate;
+  return commands().contains(word) ? commands().at(word) : Action::Translate;
 }
 
 bool is_header(const std::filesystem::path& path) {
@@ -154,9 +211,11 @@ bool is_header(const std::filesystem::path& path) {
 }
 
 void take_operands(const Words& operands, Arguments& arguments) {
-  if (arguments.action == Action::Config) {
+  if (arguments.action == Action::Config || arguments.action == Action::Cache) {
     if (operands.empty()) return;
-    throw UsageError(fmt::format("config takes no file, but got '{}'", operands.front()));
+    throw UsageError(fmt::format("{} takes no file, but got '{}'",
+                                 arguments.action == Action::Config ? "config" : "cache",
+                                 operands.front()));
   }
   if (operands.empty()) throw UsageError("no input file");
   arguments.input = operands.front();
@@ -168,8 +227,10 @@ void take_operands(const Words& operands, Arguments& arguments) {
   if (action_named(arguments.input) != Action::Translate) {
     throw UsageError(fmt::format("'{}' must come before the options", arguments.input));
   }
-  throw UsageError(fmt::format("unknown command '{}'{}", arguments.input,
-                               suggestion(arguments.input, {"run", "build", "config"})));
+  Words names;
+  for (const auto& command : commands()) names.push_back(command.first);
+  throw UsageError(
+      fmt::format("unknown command '{}'{}", arguments.input, suggestion(arguments.input, names)));
 }
 
 }  // namespace
@@ -197,10 +258,12 @@ Arguments parse_arguments(const Words& words) {
   if (arguments.action == Action::Build && !arguments.output) {
     throw UsageError("build needs the name of the executable: -o EXE");
   }
-  if (arguments.action != Action::Translate) {
-    arguments.translation.product = Product::Program;
-  } else if (arguments.output && is_header(*arguments.output)) {
-    arguments.translation.product = Product::Library;
+  if (arguments.depfile && !arguments.output) throw UsageError("--depfile needs -o OUT");
+  Product& product = arguments.translation.product;
+  if (arguments.action == Action::Run || arguments.action == Action::Build) {
+    product = Product::Program;
+  } else if (product == Product::Automatic && arguments.output && is_header(*arguments.output)) {
+    product = Product::Library;
   }
   return arguments;
 }
@@ -213,19 +276,22 @@ Usage:
   pk2cpp run [OPTIONS] FILE.py [ARGS]    Translate, compile (cached) and run
   pk2cpp build [OPTIONS] FILE.py -o EXE  Translate and compile, leaving an executable
   pk2cpp config [OPTIONS]                Show what compiles generated code
+  pk2cpp cache [--clear]                 Show or empty the cache
 
 Options:
 )";
   for (const Option& option : options()) {
     text +=
-        fmt::format("  {:<18}{}\n", fmt::format("{} {}", option.name, option.value), option.help);
+        fmt::format("  {:<22}{}\n", fmt::format("{} {}", option.name, option.value), option.help);
   }
   return text + R"(
 Environment:
-  Kokkos_ROOT       The Kokkos installation to use
-  CXX               The C++ compiler; with nvcc, the host compiler
-  PK2CPP_CXXFLAGS   More flags for the C++ compiler
-  PK2CPP_CACHE_DIR  Where compiled programs are kept; by default ~/.cache/pk2cpp
+  Kokkos_ROOT             The Kokkos installation to use
+  CXX                     The C++ compiler; with nvcc, the host compiler
+  PK2CPP_CXXFLAGS         More flags for the C++ compiler
+  PK2CPP_CACHE_DIR        Where compiled code is kept; by default ~/.cache/pk2cpp
+  PK2CPP_CACHE_SIZE       How large the cache may grow; by default 5G
+  PK2CPP_CACHE_READ_ONLY  If 1, use only what the cache holds, and run no compiler
 )";
 }
 

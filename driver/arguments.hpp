@@ -12,21 +12,25 @@
 
 namespace pk2cpp {
 
-enum class Action { Translate, Run, Build, Config, Help, Version };
+enum class Action { Translate, Run, Build, Config, Cache, Help, Version };
 
-enum class ConfigItem { Compiler, CompileFlags, LinkFlags };
+enum class ConfigItem { Compiler, CompileFlags, LinkFlags, CMakeFolder };
 
 struct Arguments {
   Action action = Action::Translate;
   std::string input;
   std::optional<std::string> output;
+  std::optional<std::string> depfile;
   runtime::Words program_arguments;
   std::vector<ConfigItem> config_items;
 
   TranslateOptions translation;
   runtime::BuildOptions build;
+  runtime::Words include_flags;  // -I and -D, each joined to its value.
+  std::optional<std::string> compile_flags_file;
   bool standalone = false;
   bool explain = false;
+  bool clear_cache = false;
 };
 
 class UsageError : public std::runtime_error {

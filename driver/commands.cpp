@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "driver/build_files.hpp"
 #include "runtime/build_info.hpp"
 #include "runtime/compile.hpp"
 #include "runtime/error.hpp"
@@ -19,8 +20,35 @@ using runtime::Cache;
 using runtime::Error;
 using runtime::Toolchain;
 
+runtime::BuildOptions build_options(const Arguments& arguments) {
+  runtime::BuildOptions options = arguments.build;
+  options.extra_flags = runtime::split_words(runtime::environment_variable("PK2CPP_CXXFLAGS"));
+  return options;
+}
+
+/// Where the headers of pk.include are looked for, and the macros that they see.
+runtime::Words include_flags(const Arguments& arguments) {
+  runtime::Words flags = {"-I" + fs::absolute(arguments.input).parent_path().string()};
+  runtime::append(flags, arguments.include_flags);
+  return flags;
+}
+
+runtime::Words header_flags(const Arguments& arguments) {
+  runtime::Words flags = include_flags(arguments);
+  if (arguments.compile_flags_file) {
+    runtime::append(flags, read_compile_flags(*arguments.compile_flags_file));
+    return flags;
+  }
+  const Toolchain toolchain =
+      runtime::find_toolchain(runtime::own_prefix(), Cache::from_environment());
+  flags.push_back("-I" + toolchain.support_folder.string());
+  runtime::append(flags, toolchain.compile_flags(build_options(arguments)));
+  return flags;
+}
+
 Translation translate(const Arguments& arguments) {
   TranslateOptions options = arguments.translation;
+  options.lowering.header_flags = [&] { return header_flags(arguments); };
   if (arguments.standalone) {
     options.inline_support_from = runtime::find_support_folder(runtime::own_prefix());
   }
@@ -34,17 +62,32 @@ bool report(const Translation& translation, const Arguments& arguments) {
   return !translation.failed;
 }
 
-void protect_sources(const Arguments& arguments) {
-  std::error_code ignored;
-  if (!arguments.output || !fs::is_regular_file(*arguments.output, ignored)) return;
-  if (fs::equivalent(arguments.input, *arguments.output, ignored)) {
-    throw Error(fmt::format("-o '{}' would overwrite the input", *arguments.output));
+void protect_sources(const Arguments& arguments, const runtime::Words& sources) {
+  for (const auto& [option, path] :
+       {std::pair("-o", arguments.output), std::pair("--depfile", arguments.depfile)}) {
+    std::error_code ignored;
+    if (!path || !fs::is_regular_file(*path, ignored)) continue;
+    for (const std::string& source : sources) {
+      if (fs::equivalent(source, *path, ignored)) {
+        throw Error(fmt::format("{} '{}' would overwrite the input", option, *path));
+      }
+    }
+    if (fs::path(*path).extension() == ".py" ||
+        fs::canonical(*path, ignored).extension() == ".py") {
+      throw Error(fmt::format("{} '{}' would overwrite a Python file", option, *path));
+    }
   }
-  // The modules that the input imports are input too.
-  if (fs::path(*arguments.output).extension() == ".py" ||
-      fs::canonical(*arguments.output, ignored).extension() == ".py") {
-    throw Error(fmt::format("-o '{}' would overwrite a Python file", *arguments.output));
+}
+
+/// The depfile comes first, so that no output is ever newer than the list of its inputs.
+void write_output(const Arguments& arguments, const Translation& translation,
+                  std::string_view bytes, runtime::FileKind kind) {
+  protect_sources(arguments, translation.dependencies);
+  if (arguments.depfile) {
+    runtime::write_file(*arguments.depfile,
+                        depfile_text(*arguments.output, translation.dependencies));
   }
+  runtime::write_file(*arguments.output, bytes, kind);
 }
 
 bool has_space(const Toolchain& toolchain, ir::Space space) {
@@ -61,25 +104,41 @@ std::string list_spaces(const Toolchain& toolchain) {
   return list;
 }
 
-runtime::BuildOptions build_options(const Arguments& arguments) {
-  runtime::BuildOptions options = arguments.build;
-  options.extra_flags = runtime::split_words(runtime::environment_variable("PK2CPP_CXXFLAGS"));
-  return options;
-}
-
 bool write_translation(const Arguments& arguments) {
   const Translation translation = translate(arguments);
   if (!report(translation, arguments)) return false;
   if (arguments.output) {
-    runtime::write_file(*arguments.output, translation.output);
+    write_output(arguments, translation, translation.output, runtime::FileKind::Data);
   } else {
     runtime::write_standard_output(translation.output);
   }
   return true;
 }
 
-/// The executable in the cache, or nothing if the program was refused.
-std::optional<fs::path> compile_program(Arguments arguments) {
+runtime::Compilation compilation_of(const Translation& translation, const Arguments& arguments) {
+  runtime::Compilation compilation = {arguments.input, translation.output,
+                                      build_options(arguments)};
+  runtime::Key headers;
+  bool any = false;
+  for (const std::string& path : translation.dependencies) {
+    if (path == arguments.input || path.ends_with(".py")) continue;
+    headers.add(runtime::read_file(path));
+    any = true;
+  }
+  if (any) {
+    runtime::append(compilation.options.extra_flags, include_flags(arguments));
+    compilation.source += "// Included headers: " + headers.digest() + '\n';
+  }
+  return compilation;
+}
+
+struct Program {
+  Translation translation;
+  fs::path executable;  // In the cache.
+};
+
+/// Nothing if the program was refused.
+std::optional<Program> compile_program(Arguments arguments) {
   // First, so that a mistake in the program is reported even where there is no toolchain.
   Translation translation = translate(arguments);
   if (!report(translation, arguments)) return std::nullopt;
@@ -103,8 +162,8 @@ std::optional<fs::path> compile_program(Arguments arguments) {
     translation = translate(arguments);
     if (translation.failed && !report(translation, arguments)) return std::nullopt;
   }
-  return runtime::compile(
-      {arguments.input, std::move(translation.output), build_options(arguments)}, toolchain, cache);
+  fs::path executable = runtime::compile(compilation_of(translation, arguments), toolchain, cache);
+  return Program{std::move(translation), std::move(executable)};
 }
 
 bool run_program(const Arguments& arguments) {
@@ -112,18 +171,22 @@ bool run_program(const Arguments& arguments) {
   if (!program) return false;
   runtime::Words words = {arguments.input};
   runtime::append(words, arguments.program_arguments);
-  runtime::become(*program, words);
+  runtime::become(program->executable, words);
 }
 
 bool build_program(const Arguments& arguments) {
   const auto program = compile_program(arguments);
   if (!program) return false;
-  runtime::write_file(*arguments.output, runtime::read_file(*program),
-                      runtime::FileKind::Executable);
+  write_output(arguments, program->translation, runtime::read_file(program->executable),
+               runtime::FileKind::Executable);
   return true;
 }
 
 std::string describe_toolchain(const Arguments& arguments) {
+  const std::string cmake_folder = runtime::own_prefix() / "lib/cmake/pk2cpp";
+  // A project with a Kokkos of its own asks for this, and has no use for our toolchain.
+  if (arguments.config_items == std::vector{ConfigItem::CMakeFolder}) return cmake_folder + '\n';
+
   const Cache cache = Cache::from_environment();
   const Toolchain toolchain = runtime::find_toolchain(runtime::own_prefix(), cache);
   runtime::Words flags = {"-I" + toolchain.support_folder.string()};
@@ -146,22 +209,47 @@ std::string describe_toolchain(const Arguments& arguments) {
       case ConfigItem::Compiler: text += compiler; break;
       case ConfigItem::CompileFlags: text += compile_flags; break;
       case ConfigItem::LinkFlags: text += link_flags; break;
+      case ConfigItem::CMakeFolder: text += cmake_folder; break;
     }
     text += '\n';
   }
   return text;
 }
 
+std::string describe_usage(const Cache::Usage& usage) {
+  return fmt::format("{} in {} {}", runtime::format_size(usage.bytes), usage.entries,
+                     usage.entries == 1 ? "entry" : "entries");
+}
+
+std::string manage_cache(const Arguments& arguments) {
+  const Cache cache = Cache::from_environment();
+  if (arguments.clear_cache) cache.clear();
+  Cache::Usage total;
+  std::string kinds;
+  for (const auto& [kind, usage] : cache.usage()) {
+    total.entries += usage.entries;
+    total.bytes += usage.bytes;
+    kinds += fmt::format("  {}: {}\n", kind, describe_usage(usage));
+  }
+  if (arguments.clear_cache) {
+    return total.entries == 0 ? "" : fmt::format("running jobs keep {}\n", describe_usage(total));
+  }
+  return fmt::format("folder: {}\nmode:   {}\nlimit:  {}\nsize:   {}\n{}", cache.folder().string(),
+                     cache.read_only() ? "read-only" : "read-write",
+                     runtime::format_size(cache.size_limit()), describe_usage(total), kinds);
+}
+
 }  // namespace
 
 bool execute(const Arguments& arguments) {
   using runtime::write_standard_output;
-  protect_sources(arguments);
+  protect_sources(arguments, {arguments.input});
   switch (arguments.action) {
     case Action::Translate: return write_translation(arguments);
     case Action::Run: return run_program(arguments);
     case Action::Build: return build_program(arguments);
     case Action::Config: write_standard_output(describe_toolchain(arguments)); break;
+    case Action::Cache: write_standard_output(manage_cache(arguments)); break;
     case Action::Help: write_standard_output(help_text()); break;
     case Action::Version:
       write_standard_output(fmt::format("pk2cpp {}\n", runtime::build_info::version));

@@ -3,10 +3,14 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
+#include <charconv>
 #include <chrono>
 #include <cstring>
 #include <utility>
@@ -21,10 +25,25 @@ namespace {
 constexpr std::string_view layout = "v1";
 constexpr std::size_t digest_length = 32;
 
+/// The users of an entry share a lock on this file, and whoever removes the entry holds it alone.
+constexpr const char* claim_name = "in-use.lock";
+
+/// The kind of an entry that is being removed.
+constexpr std::string_view removed_kind = "removed";
+
+using Clock = fs::file_time_type::clock;
+
 [[noreturn]] void fail(const fs::path& path, const std::string& cause) {
   throw Error(fmt::format(
       "cannot write '{}' in the cache: {}; PK2CPP_CACHE_DIR can name another folder for it",
       path.string(), cause));
+}
+
+[[noreturn]] void fail_to_find(const fs::path& path) {
+  throw Error(fmt::format(
+      "the cache is read-only and lacks '{}'; fill it with the same code, options, Kokkos and kind "
+      "of processor, or unset PK2CPP_CACHE_READ_ONLY",
+      path.string()));
 }
 
 void create_folder(const fs::path& folder) {
@@ -36,8 +55,8 @@ void create_folder(const fs::path& folder) {
 bool is_present(const fs::path& path) { return ::access(path.c_str(), F_OK) == 0; }
 
 /// False where the file system has no locks. There, work may be done twice, but is still right.
-bool wait_for_lock(const Descriptor& file) {
-  while (::flock(file.number(), LOCK_EX) != 0) {
+bool wait_for_lock(const Descriptor& file, int kind) {
+  while (::flock(file.number(), kind) != 0) {
     if (errno != EINTR) return false;
   }
   return true;
@@ -57,6 +76,125 @@ void publish(const fs::path& draft, const fs::path& path) {
       ::rename(draft.c_str(), path.c_str()) != 0) {
     fail(path, std::strerror(errno));
   }
+}
+
+bool is_at(const Descriptor& file, const fs::path& path) {
+  struct stat opened = {};
+  struct stat named = {};
+  return ::fstat(file.number(), &opened) == 0 && ::stat(path.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
+}
+
+/// Null where the folder cannot be written or locked. Only its recent use protects it then.
+std::shared_ptr<const Descriptor> claim(const fs::path& folder, bool read_only) {
+  const fs::path path = folder / claim_name;
+  // Another attempt is needed if the entry is removed between two of these steps.
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    std::error_code ignored;
+    if (!read_only) fs::create_directories(folder, ignored);
+    const auto file = std::make_shared<const Descriptor>(
+        ::open(path.c_str(), O_RDONLY | O_CLOEXEC | (read_only ? 0 : O_CREAT), 0666));
+    if (!*file && errno == ENOENT && !read_only) continue;
+    if (!*file || !wait_for_lock(*file, LOCK_SH)) break;
+    if (is_at(*file, path)) return file;
+  }
+  return nullptr;
+}
+
+/// Unlike setting a given time, this is allowed to all who may write the file.
+void touch(const fs::path& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+
+struct Stored {
+  fs::path folder;
+  std::string kind;
+  fs::file_time_type last_use;
+  std::uintmax_t bytes = 0;
+};
+
+/// Other processes add and remove files meanwhile.
+std::uintmax_t size_of(const fs::path& folder) {
+  std::uintmax_t bytes = 0;
+  std::error_code gone;
+  for (fs::recursive_directory_iterator at(folder, gone), end; at != end; at.increment(gone)) {
+    if (const std::uintmax_t size = at->file_size(gone); !gone) bytes += size;
+  }
+  return bytes;
+}
+
+std::vector<Stored> list_entries(const fs::path& cache) {
+  std::vector<Stored> entries;
+  std::error_code gone;
+  for (fs::directory_iterator at(cache, gone), end; at != end; at.increment(gone)) {
+    // The user chose the folder, and may keep other things in it.
+    const std::string name = at->path().filename().string();
+    const std::size_t dash = name.find_last_not_of("0123456789abcdef");
+    if (dash == std::string::npos || name[dash] != '-' || name.size() - dash != digest_length + 1)
+      continue;
+    const fs::file_time_type last_use = at->last_write_time(gone);
+    if (!gone) entries.push_back({*at, name.substr(0, dash), last_use, size_of(*at)});
+  }
+  return entries;
+}
+
+/// False if the entry is in use, was used after `limit`, or cannot be removed, as `cause` then
+/// says.
+bool evict(const fs::path& folder, fs::file_time_type limit, std::error_code& cause) {
+  std::error_code ignored;
+  const fs::path path = folder / claim_name;
+  // Creating the lock file counts as a use, so the age is read before that as well as after.
+  const bool had_lock = is_present(path);
+  if (fs::last_write_time(folder, ignored) > limit) return false;
+  Descriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (lock && ::flock(lock.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
+  if (lock && !is_at(lock, path)) return false;
+  if (had_lock && fs::last_write_time(folder, ignored) > limit) return false;
+
+  // The entry goes in one step, so that nobody finds a part of it.
+  const fs::path removed =
+      folder.parent_path() / fmt::format("{}-{}{}", removed_kind, unique_suffix(), unique_suffix());
+  fs::rename(folder, removed, cause);
+  if (cause) return false;
+  lock.close();  // NFS keeps a file for as long as it is open.
+  fs::remove_all(removed, ignored);
+  return true;
+}
+
+/// Reads "500M", "2G" or "1.5GiB".
+std::uintmax_t parse_size(const std::string& text) {
+  double number = -1;
+  std::string unit = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
+    const bool matches = unit == prefix || unit == prefix + "B" || unit == prefix + "IB";
+    if (matches && number >= 0 && number < 0x1p63) return static_cast<std::uintmax_t>(number);
+    number *= 1024;
+  }
+  throw Error(
+      fmt::format("PK2CPP_CACHE_SIZE is '{}', which is no size; set it as in 500M or 2G", text));
+}
+
+CachePolicy policy_from_environment() {
+  CachePolicy policy;
+  if (const std::string size = environment_variable("PK2CPP_CACHE_SIZE"); !size.empty()) {
+    policy.size_limit = parse_size(size);
+  }
+  const std::string read_only = environment_variable("PK2CPP_CACHE_READ_ONLY");
+  if (!read_only.empty() && read_only != "0" && read_only != "1") {
+    throw Error(fmt::format("PK2CPP_CACHE_READ_ONLY is '{}'; set it to 1 or 0", read_only));
+  }
+  policy.read_only = read_only == "1";
+  return policy;
+}
+
+fs::path root_from_environment() {
+  if (fs::path own = environment_variable("PK2CPP_CACHE_DIR"); !own.empty()) return own;
+  if (const fs::path caches = environment_variable("XDG_CACHE_HOME"); caches.is_absolute()) {
+    return caches / "pk2cpp";
+  }
+  if (const fs::path home = environment_variable("HOME"); !home.empty()) {
+    return home / ".cache" / "pk2cpp";
+  }
+  throw Error("there is no folder for the cache; set PK2CPP_CACHE_DIR or HOME");
 }
 
 }  // namespace
@@ -81,21 +219,22 @@ std::string Key::digest() const {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-Entry::Entry(fs::path folder) : folder_(std::move(folder)) {
-  std::error_code ignored;  // The folder may be missing, or the cache read-only.
-  fs::last_write_time(folder_, fs::file_time_type::clock::now(), ignored);
+Entry::Entry(fs::path folder, bool read_only)
+    : folder_(std::move(folder)), read_only_(read_only), claim_(claim(folder_, read_only)) {
+  if (!read_only) touch(folder_);
 }
 
 fs::path Entry::obtain(const std::string& name,
                        const std::function<void(const fs::path&)>& make) const {
   fs::path path = folder_ / name;
   if (is_present(path)) return path;
+  if (read_only_) fail_to_find(path);
 
   create_folder(path.parent_path());
   const fs::path lock_path = folder_ / (name + ".lock");
   const Descriptor lock(::open(lock_path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!lock) fail(path, std::strerror(errno));
-  const bool alone = wait_for_lock(lock);
+  const bool alone = wait_for_lock(lock, LOCK_EX);
   if (is_present(path)) return path;
 
   // A killed process loses the lock, but its compiler may live on: so no draft's name is reused.
@@ -116,35 +255,82 @@ fs::path Entry::store(const std::string& name, std::string_view bytes) const {
   return obtain(name, [&](const fs::path& draft) { write_file(draft, bytes); });
 }
 
-Cache::Cache(const fs::path& root) : folder_(fs::absolute(root) / layout) {}
+std::string Entry::recall(const std::string& name, const std::function<std::string()>& find) const {
+  const fs::path path = folder_ / name;
+  if (read_only_) {
+    if (!is_present(path)) fail_to_find(path);
+    return read_file(path);
+  }
+  std::string answer = find();
+  // A cache that cannot be written still serves what it holds.
+  const bool writable = ::access(folder_.c_str(), W_OK) == 0;
+  if (writable && (!is_present(path) || read_file(path) != answer)) {
+    const fs::path draft = folder_ / (name + ".draft-" + unique_suffix());
+    write_file(draft, answer);
+    publish(draft, path);
+  }
+  return answer;
+}
+
+Cache::Cache(const fs::path& root, const CachePolicy& policy)
+    : folder_(fs::absolute(root) / layout), policy_(policy) {}
 
 Cache Cache::from_environment() {
-  if (const fs::path own = environment_variable("PK2CPP_CACHE_DIR"); !own.empty()) {
-    return Cache(own);
-  }
-  if (const fs::path caches = environment_variable("XDG_CACHE_HOME"); caches.is_absolute()) {
-    return Cache(caches / "pk2cpp");
-  }
-  if (const fs::path home = environment_variable("HOME"); !home.empty()) {
-    return Cache(home / ".cache" / "pk2cpp");
-  }
-  throw Error("there is no folder for the cache; set PK2CPP_CACHE_DIR or HOME");
+  return Cache(root_from_environment(), policy_from_environment());
 }
 
 Entry Cache::entry(std::string_view kind, const Key& key) const {
-  return Entry(folder_ / fmt::format("{}-{}", kind, key.digest()));
+  return {folder_ / fmt::format("{}-{}", kind, key.digest()), read_only()};
 }
 
 void Cache::prune() const {
-  const auto limit = fs::file_time_type::clock::now() - std::chrono::days(30);
-  std::error_code failed;
-  for (const fs::path& entry : fs::directory_iterator(folder_, failed)) {
-    // The user chose the folder, and may keep other things in it.
-    const std::string name = entry.filename().string();
-    const std::size_t dash = name.find_last_not_of("0123456789abcdef");
-    if (name.size() - dash != digest_length + 1 || dash == std::string::npos) continue;
-    if (fs::last_write_time(entry, failed) < limit && !failed) fs::remove_all(entry, failed);
+  // Measuring reads every folder, which is slow on a shared file system.
+  const fs::path stamp = folder_ / "pruned";
+  std::error_code ignored;
+  const fs::file_time_type now = Clock::now();
+  if (read_only() || fs::last_write_time(stamp, ignored) > now - std::chrono::minutes(1)) return;
+  Descriptor(::open(stamp.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666)).close();
+  touch(stamp);
+
+  std::vector<Stored> entries = list_entries(folder_);
+  std::ranges::sort(entries, {}, &Stored::last_use);
+  std::uintmax_t total = 0;
+  for (const Stored& entry : entries) total += entry.bytes;
+  for (const Stored& entry : entries) {
+    const bool unwanted = total > size_limit() || entry.kind == removed_kind;
+    if (unwanted && evict(entry.folder, now - std::chrono::minutes(10), ignored))
+      total -= entry.bytes;
   }
+}
+
+void Cache::clear() const {
+  if (read_only()) throw Error("the cache is read-only; unset PK2CPP_CACHE_READ_ONLY to clear it");
+  for (const Stored& entry : list_entries(folder_)) {
+    std::error_code cause;
+    evict(entry.folder, fs::file_time_type::max(), cause);
+    if (cause && cause != std::errc::no_such_file_or_directory) {
+      throw Error(fmt::format("cannot remove '{}': {}", entry.folder.string(), cause.message()));
+    }
+  }
+}
+
+std::map<std::string, Cache::Usage> Cache::usage() const {
+  std::map<std::string, Usage> kinds;
+  for (const Stored& entry : list_entries(folder_)) {
+    ++kinds[entry.kind].entries;
+    kinds[entry.kind].bytes += entry.bytes;
+  }
+  return kinds;
+}
+
+std::string format_size(std::uintmax_t bytes) {
+  std::string text = fmt::format("{} B", bytes);
+  auto number = static_cast<double>(bytes);
+  for (const char* unit : {"KiB", "MiB", "GiB", "TiB"}) {
+    number /= 1024;
+    if (number >= 1) text = fmt::format("{:.1f} {}", number, unit);
+  }
+  return text;
 }
 
 }  // namespace pk2cpp::runtime

@@ -12,7 +12,7 @@ function(add_test_program name)
   target_link_libraries(${name} PRIVATE pk2cpp_driver GTest::gmock_main)
   target_compile_definitions(${name} PRIVATE PK2CPP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                              PK2CPP_BINARY_DIR="${PROJECT_BINARY_DIR}")
-  add_dependencies(${name} support_headers)
+  add_dependencies(${name} pk2cpp)
   add_dependencies(tests ${name})
 endfunction()
 

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -57,7 +58,7 @@ TEST_F(CacheTest, KeepsNothingOfAFailure) {
     throw Error("failed");
   };
   EXPECT_THROW(entry.obtain("file", fail), Error);
-  EXPECT_THAT(files(), testing::ElementsAre("file.lock"));
+  EXPECT_THAT(files(), testing::UnorderedElementsAre("file.lock", "in-use.lock"));
 }
 
 TEST_F(CacheTest, RecoversFromAKilledMaker) {
@@ -72,22 +73,86 @@ TEST_F(CacheTest, RecoversFromAKilledMaker) {
   ASSERT_THAT(files(), testing::Contains(testing::StartsWith("file.draft-")));
 
   EXPECT_EQ(read_file(entry.store("file", "whole")), "whole");
-  EXPECT_THAT(files(), testing::UnorderedElementsAre("file", "file.lock"));
+  EXPECT_THAT(files(), testing::UnorderedElementsAre("file", "file.lock", "in-use.lock"));
 }
 
-TEST_F(CacheTest, PrunesOnlyItsOwnUnusedEntries) {
-  const fs::path unused = entry.store("file", "");
-  const fs::path used = cache.entry("test", Key()).store("file", "");
+class EvictionTest : public testing::Test {
+ protected:
+  static void age(const fs::path& path, int hours) {
+    fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::hours(hours));
+  }
+
+  Entry entry(int number) const { return cache.entry("test", Key().add(std::to_string(number))); }
+
+  /// A file of 100 bytes, last used `hours` ago.
+  fs::path stored(int hours) const {
+    fs::path file = entry(hours).store("file", std::string(100, 'x'));
+    age(file.parent_path(), hours);
+    return file;
+  }
+
+  std::vector<bool> survivors(const std::vector<fs::path>& files) const {
+    std::vector<bool> present(files.size());
+    std::ranges::transform(files, present.begin(),
+                           [](const fs::path& file) { return fs::exists(file); });
+    return present;
+  }
+
+  TemporaryFolder root;
+  Cache cache{root.path(), {.size_limit = 250}};
+};
+
+TEST_F(EvictionTest, TakesTheLeastRecentlyUsedUntilTheRestFit) {
+  const std::vector files = {stored(3), stored(1), stored(4), stored(2)};
+  entry(4);
+  cache.prune();
+  EXPECT_THAT(survivors(files), testing::ElementsAre(false, true, true, false));
+  EXPECT_EQ(cache.usage().at("test").bytes, 200);
+}
+
+TEST_F(EvictionTest, SparesWhatIsInUseOrWasJustUsed) {
+  const Entry held = entry(9);
+  const std::vector files = {stored(9), stored(0), stored(1)};
+  Cache(root.path(), {.size_limit = 0}).prune();
+  EXPECT_THAT(survivors(files), testing::ElementsAre(true, true, false));
+  cache.clear();
+  EXPECT_THAT(survivors(files), testing::ElementsAre(true, false, false));
+}
+
+TEST_F(EvictionTest, LeavesOtherFilesAlone) {
+  stored(1);
   const fs::path foreign = cache.folder() / "notes-2020";
   write_file(foreign, "");
-  for (const fs::path& path : {unused.parent_path(), used.parent_path(), foreign}) {
-    fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::days(31));
-  }
-  cache.entry("test", Key());
-  cache.prune();
-  EXPECT_FALSE(fs::exists(unused));
-  EXPECT_TRUE(fs::exists(used));
+  cache.clear();
+  EXPECT_TRUE(cache.usage().empty());
   EXPECT_TRUE(fs::exists(foreign));
+}
+
+TEST_F(EvictionTest, NeverTakesAFileFromUnderItsUser) {
+  auto user = std::async(std::launch::async, [&] {
+    for (int use = 0; use < 200; ++use) {
+      const Entry held = entry(0);
+      EXPECT_EQ(read_file(held.store("file", "whole")), "whole");
+    }
+  });
+  while (user.wait_for(std::chrono::microseconds(100)) != std::future_status::ready) cache.clear();
+  user.get();
+}
+
+TEST_F(EvictionTest, AReadOnlyCacheChangesAndMakesNothing) {
+  const fs::path file = stored(1);
+  entry(2).recall("note", [] { return "first"; });
+  entry(2).recall("note", [] { return "last"; });
+  const auto last_use = fs::last_write_time(file.parent_path());
+
+  cache = Cache(root.path(), {.size_limit = 0, .read_only = true});
+  EXPECT_EQ(entry(1).store("file", "other"), file);
+  EXPECT_EQ(entry(2).recall("note", [] { return "unasked"; }), "last");
+  EXPECT_THROW(entry(3).store("file", ""), Error);
+  EXPECT_THROW(cache.clear(), Error);
+  cache.prune();
+  EXPECT_EQ(cache.usage().at("test").entries, 2);
+  EXPECT_EQ(fs::last_write_time(file.parent_path()), last_use);
 }
 
 }  // namespace
