@@ -21,6 +21,7 @@ void write_opening(const Module& module, const Outline& outline, Writer& out) {
   if (!module.entry) out.line("#pragma once");
   out.blank();
   out.line("#include <pk2cpp.hpp>");
+  if (outline.uses_dataflow) out.line("#include <pk2cpp/dataflow.hpp>");
   if (outline.uses_random) out.line("#include <pk2cpp/random.hpp>");
   if (outline.uses_sort) out.line("#include <pk2cpp/sort.hpp>");
   out.blank();

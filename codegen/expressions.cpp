@@ -213,7 +213,21 @@ std::string Expressions::placeholder(char letter, const Expr& expr) const {
   return std::string(scalar_name(type.scalar));
 }
 
+Code Expressions::lambda(const Expr& expr) {
+  variables_.open_block();
+  std::vector<std::string> parameters;
+  for (std::size_t i = 1; i < expr.operands().size(); ++i) {
+    const SymbolId id = expr[i].as<Variable>()->symbol;
+    const std::string& name = variables_.declare(id);
+    parameters.push_back("std::int64_t " + (mentions(expr[0], id) ? name : "/*" + name + "*/"));
+  }
+  const std::string result = exact(expr[0]).whole();
+  variables_.close_block();
+  return {assignment(call("KOKKOS_LAMBDA", parameters), "{", "return " + result + "; }")};
+}
+
 Code Expressions::intrinsic(const Expr& expr, Builtin builtin) {
+  if (builtin == Builtin::Lambda) return lambda(expr);
   const std::string_view pattern = pattern_of(builtin);
   std::vector<std::string> operands;
   Scalar widest = Scalar::Bool;

@@ -66,7 +66,9 @@ void FunctionWriter::write_definition() {
   out_.comments(function_.comments);
   signature(" {");
   out_.indent(1);
-  if (!module_.entry && function_.kind == FunctionKind::Launcher) view_assertions();
+  if (!module_.entry && function_.kind == FunctionKind::Launcher && !function_.internal) {
+    view_assertions();
+  }
   block(function_.body);
   if (!function_.result.is(TypeKind::None) && !always_returns(function_.body)) {
     out_.line("return {};");

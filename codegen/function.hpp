@@ -45,6 +45,7 @@ class FunctionWriter {
   void write(const ir::Single& single);
   Reduction prepare_reduction(const ir::Parallel& parallel);
   Dispatch nested_dispatch(const ir::Parallel& parallel, const Reduction& reduction);
+  void run_by_runner(const ir::Parallel& parallel);
   void launch(const ir::Parallel& parallel, const Reduction& reduction);
   std::string open_lambda(const ir::Parallel& parallel, const Reduction& reduction);
   void finish_lambda(const ir::Parallel& parallel, const Reduction& reduction);

@@ -77,6 +77,7 @@ void Outline::add(FunctionId id) {
     return;
   }
   const Function& function = module_[id];
+  if (function.dataflow) uses_dataflow = true;
   add(function.result);
   for (const SymbolId parameter : function.parameters) add(module_[parameter].type);
   walk(function.body, [&](const Stmt& stmt) {

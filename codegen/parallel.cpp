@@ -212,7 +212,44 @@ void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction
   if (console) out_.line(call("pk::flush_console", {policy}) + ";");
 }
 
+void FunctionWriter::run_by_runner(const Parallel& parallel) {
+  std::vector<std::string> leading;
+  for (const Expr& operand : parallel.domain)
+    leading.push_back(expressions_.loose(operand).whole());
+  variables_.open_block();
+  std::vector<std::string> parameters;
+  for (const SymbolId index : parallel.indices) {
+    const Type& type = module_[index].type;
+    parameters.push_back(parameter(
+        index, type.is(TypeKind::Team)
+                   ? "const pk::MemberIn<" + template_parameters_[function_.parameters[0]] + ">&"
+                   : "const " + outline_.type_name(type)));
+  }
+  std::vector<std::string> reducers;
+  for (const Accumulator& accumulator : parallel.accumulators) {
+    const Type& type = module_[accumulator.symbol].type;
+    parameters.push_back(parameter(accumulator.symbol, outline_.type_name(type) + "&"));
+    reducers.push_back(call(reducer_type(accumulator.reducer, type.scalar),
+                            {variables_[accumulator.result].name}));
+  }
+  const std::string lambda =
+      call(parallel.level == Level::Launch ? "KOKKOS_LAMBDA" : "[&]", parameters) + " {";
+  const std::string one_line = parallel.runner + "(" + listed(leading) + ", " + lambda;
+  const int continuation = out_.fits(one_line) ? 0 : 2;
+  if (continuation > 0) {
+    out_.line(parallel.runner + "(");
+    out_.indent(continuation);
+    out_.line(listed(leading) + ",");
+  }
+  out_.open(continuation > 0 ? lambda : one_line);
+  block(parallel.body);
+  out_.close(reducers.empty() ? "});" : "}, " + listed(reducers) + ");");
+  out_.indent(-continuation);
+  variables_.close_block();
+}
+
 void FunctionWriter::write(const Parallel& parallel) {
+  if (!parallel.runner.empty()) return run_by_runner(parallel);
   const Reduction reduction = prepare_reduction(parallel);
   if (parallel.level == Level::Launch) {
     launch(parallel, reduction);

@@ -94,7 +94,9 @@ void FunctionWriter::write(const Evaluate& evaluate) {
 void FunctionWriter::write(const If& choice) {
   const std::optional<Span> origin = out_.origin();
   for (const If::Branch& branch : choice.branches) {
-    const std::string test = "if (" + expressions_.loose(branch.condition).whole() + ") {";
+    const std::string test =
+        (branch.condition.is(Builtin::RunsOnHost) ? "if constexpr (" : "if (") +
+        expressions_.loose(branch.condition).whole() + ") {";
     if (&branch == &choice.branches.front()) {
       out_.line(test);
     } else {
@@ -146,6 +148,7 @@ void FunctionWriter::write(const For& loop) {
   }
   const std::string clauses =
       fmt::format("std::int64_t {} = {};{}{};{}{}", index, start.whole(), gap, test, gap, advance);
+  if (loop.vectorize) out_.line("PK2CPP_VECTORIZE");
   out_.open("for (" + aligned(clauses) + ") {");
   block(loop.body);
   out_.close("}");

@@ -38,7 +38,9 @@ void Variables::note(const Stmt& stmt) {
     if (parallel->is_final) expect(*parallel->is_final);
     for (const Accumulator& accumulator : parallel->accumulators) {
       expect(accumulator.symbol);
-      if (parallel->accumulators.size() == 1) hand_to_kokkos(accumulator.result);
+      if (parallel->accumulators.size() == 1 || !parallel->runner.empty()) {
+        hand_to_kokkos(accumulator.result);
+      }
       uses_[accumulator.result].mentioned = true;
     }
   }

@@ -216,6 +216,9 @@ struct Declare {
 struct Assign {
   Expr target;
   Expr value;
+
+  /// An update of an element by any function of its old value, which no other may interrupt.
+  bool indivisible = false;
 };
 
 struct Evaluate {
@@ -242,6 +245,9 @@ struct For {
 
   /// The user declares that its iterations may run in any order, as those of a DaCe map.
   bool independent = false;
+
+  /// Its iterations may share the lanes of a vector instruction. Set by a pass.
+  bool vectorize = false;
 };
 
 struct While {
@@ -283,6 +289,7 @@ enum class Level {
   ThreadVector,  // Likewise.
   TeamVector,    // Likewise.
   TeamThreadMD,  // `domain` is the Team, then an extent for each index.
+  Host,          // Has a `runner`. The body runs on the host, and shares the variables around it.
 };
 
 /// Iterations that may run in any order, or at once. It declares its indices, partial results and
@@ -299,6 +306,10 @@ struct Parallel {
 
   /// Each worker keeps several independent partial results. Set by a pass.
   bool split = false;
+
+  /// A function of <pk2cpp/dataflow.hpp> that calls the body. It takes `domain`, the body and a
+  /// reducer for each accumulator, and it decides what the indices are. Set by a pass.
+  std::string runner = {};
 };
 
 /// Runs the body on one lane of each team, or of each thread. Afterwards all others of that team
@@ -363,6 +374,11 @@ struct Function {
 
   /// Where each thread of a team has its own lanes, the variable that holds the Team.
   std::optional<SymbolId> team = std::nullopt;
+
+  /// A Launcher that is a whole DaCe program. Its policy gives only the space. Until it is
+  /// scheduled it has no Parallel, and afterwards any number.
+  bool dataflow = false;
+  bool internal = false;  // One schedule of a program, which only that program calls.
 };
 
 struct Record {

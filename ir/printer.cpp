@@ -16,8 +16,8 @@ constexpr std::array atomic_names = {
 constexpr std::array reducer_names = {"Sum",  "Prod", "Min",    "Max",    "BAnd",   "BOr",
                                       "LAnd", "LOr",  "MinLoc", "MaxLoc", "MinMax", "MinMaxLoc"};
 constexpr std::array pattern_names = {"for", "reduce", "scan"};
-constexpr std::array level_names = {"launch", "team_thread", "thread_vector", "team_vector",
-                                    "team_thread_md"};
+constexpr std::array level_names = {"launch",      "team_thread",    "thread_vector",
+                                    "team_vector", "team_thread_md", "host"};
 constexpr std::array kind_names = {"host", "launcher", "device"};
 
 template <class Names, class Enum>
@@ -152,7 +152,10 @@ class Printer {
   void write(const Declare& declare) {
     line("var {}{}", typed(declare.symbol), declare.value ? " = " + show(*declare.value) : "");
   }
-  void write(const Assign& assign) { line("{} = {}", show(assign.target), show(assign.value)); }
+  void write(const Assign& assign) {
+    line("{}{} = {}", assign.indivisible ? "indivisibly " : "", show(assign.target),
+         show(assign.value));
+  }
   void write(const Evaluate& evaluate) { line("{}", show(evaluate.value)); }
   void write(const Break& /*jump*/) { line("break"); }
   void write(const Continue& /*jump*/) { line("continue"); }
@@ -190,6 +193,7 @@ class Printer {
     }
     if (parallel.is_final) clauses += ", final " + name(*parallel.is_final);
     if (parallel.split) clauses += ", split";
+    if (!parallel.runner.empty()) clauses += ", by " + parallel.runner;
     line("parallel {} {} in {}({}){}:", pick(pattern_names, parallel.pattern),
          typed(parallel.indices), pick(level_names, parallel.level), show(parallel.domain),
          clauses);

@@ -29,7 +29,7 @@ class Verifier {
     for (const SymbolId parameter : function_.parameters) declare(parameter, Role::Local);
     check(function_.body);
     if (function_.kind != FunctionKind::Launcher) return;
-    require(launches_ == 1, "a launcher has one launch");
+    require(launches_ == 1 || function_.dataflow, "a launcher has one launch");
     require(!function_.parameters.empty() && module_[function_.parameters[0]].type.is_policy(),
             "a launcher takes a policy first");
   }
@@ -97,6 +97,13 @@ class Verifier {
   // ---- Expressions ----
 
   void check(const Expr& expr) const {
+    if (expr.is(Builtin::Lambda)) {
+      Verifier inside = *this;
+      for (std::size_t i = 1; i < expr.operands().size(); ++i) {
+        inside.declare(expr[i].as<Variable>()->symbol, Role::LoopIndex);
+      }
+      return inside.check(expr[0]);
+    }
     for (const Expr& operand : expr.operands()) check(operand);
     std::visit([&](const auto& op) { check(op, expr); }, expr.operation());
   }
@@ -305,6 +312,7 @@ class Verifier {
 
   void check_domain(const Parallel& parallel) {
     const std::vector<Expr>& domain = parallel.domain;
+    if (!parallel.runner.empty()) return require(function_.dataflow, "a runner is in a program");
     if (parallel.level == Level::Launch) {
       require(function_.kind == FunctionKind::Launcher && !context_.in_kernel,
               "a launch is outside a launcher's own code");
@@ -328,7 +336,7 @@ class Verifier {
                 (is_scan ? parallel.accumulators.size() == 1 : !parallel.is_final),
             "the accumulators do not suit the pattern");
     const std::size_t declared_before = declared_.size();
-    context_ = {true, false, context_.parallel_depth + 1, {}};
+    context_ = {true, false, context_.parallel_depth + (parallel.level == Level::Host ? 0 : 1), {}};
     for (const SymbolId index : parallel.indices) declare(index, Role::LoopIndex);
     if (parallel.is_final) declare(*parallel.is_final, Role::LoopIndex);
     for (const Accumulator& partial : parallel.accumulators) {

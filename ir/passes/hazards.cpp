@@ -150,7 +150,7 @@ void warn_of_hazards(const Module& module, Diagnostics& diagnostics) {
     const std::vector<LaunchSite>& sites = all_sites[static_cast<FunctionId>(i)];
     NegativeIndexFinder::Known known;
     NegativeIndexFinder(module, function, sites, diagnostics).search(function.body, known);
-    if (function.kind == FunctionKind::Launcher)
+    if (function.kind == FunctionKind::Launcher && !function.dataflow)
       warn_of_races(module, function, sites, diagnostics);
   }
 }
