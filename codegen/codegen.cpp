@@ -22,9 +22,11 @@ void write_opening(const Module& module, const Outline& outline, Writer& out) {
   out.blank();
   out.line("#include <pk2cpp.hpp>");
   if (outline.uses_dataflow) out.line("#include <pk2cpp/dataflow.hpp>");
+  if (!module.includes.empty()) out.line("#include <pk2cpp/interop.hpp>");
   if (outline.uses_random) out.line("#include <pk2cpp/random.hpp>");
   if (outline.uses_sort) out.line("#include <pk2cpp/sort.hpp>");
   out.blank();
+  for (const std::string& definition : module.defines) out.line("#define " + definition);
   for (const std::string& header : module.includes) out.line("#include " + header);
   out.blank();
   out.line("namespace " + outline.namespace_name + " {");
@@ -38,6 +40,7 @@ void write_opening(const Module& module, const Outline& outline, Writer& out) {
 void write_constants(const Module& module, const Outline& outline, Writer& out) {
   for (const SymbolId id : outline.constants) {
     const Symbol& symbol = module[id];
+    if (symbol.external) continue;
     const bool is_number = symbol.type.is(TypeKind::Number);
     const std::string head =
         fmt::format("{}constexpr {} {}", module.entry ? "" : "inline ",
@@ -104,6 +107,17 @@ std::string emit_cpp(const Module& module, const Sources& sources, const Options
   out.line("}  // namespace " + outline.namespace_name);
   if (module.entry) write_main(module, outline, out);
   return options.line_directives ? out.render_with_line_directives(sources) : out.render();
+}
+
+std::string cpp_name(const Module& module, FunctionId id) {
+  const Outline outline(module);
+  return outline.namespace_name + "::" + outline.name(id);
+}
+
+std::string cpp_namespace(const Module& module) { return Outline(module).namespace_name; }
+
+std::string cpp_type(const Module& module, const Type& type) {
+  return Outline(module).type_name(type);
 }
 
 }  // namespace pk2cpp::codegen

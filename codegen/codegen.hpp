@@ -14,4 +14,13 @@ struct Options {
 /// A program if the module has an entry, else a header-only library of its launchers.
 std::string emit_cpp(const ir::Module& module, const Sources& sources, const Options& options);
 
+// For code that is appended to a hosted module's.
+
+/// The qualified name of a launcher, which takes its parameters as the IR has them.
+std::string cpp_name(const ir::Module& module, ir::FunctionId id);
+std::string cpp_namespace(const ir::Module& module);
+
+/// As it is spelt inside that namespace.
+std::string cpp_type(const ir::Module& module, const ir::Type& type);
+
 }  // namespace pk2cpp::codegen

@@ -167,9 +167,24 @@ std::string Expressions::external_call(const Expr& expr, const External& callee)
   std::vector<std::string> arguments;
   for (const Expr& operand : expr.operands()) {
     const bool reference = std::ranges::count(callee.references, arguments.size()) > 0;
-    arguments.push_back(reference ? place(operand) : exact(operand).whole());
+    const bool is_object = arguments.empty() && callee.form == External::Form::Method;
+    std::string text =
+        reference ? place(operand)
+                  : by_value(exact(operand))
+                        .at_least(is_object ? Precedence::Postfix : Precedence::Conditional);
+    if (arguments.size() < callee.adapters.size() && !callee.adapters[arguments.size()].empty()) {
+      text = call(callee.adapters[arguments.size()], {text});
+    }
+    arguments.push_back(std::move(text));
   }
-  return call(callee.name, arguments);
+  switch (callee.form) {
+    case External::Form::Call: return call(callee.name, arguments);
+    case External::Form::Method:
+      return call(arguments[0] + "." + callee.name, {arguments.begin() + 1, arguments.end()});
+    case External::Form::Braces: return callee.name + "{" + listed(arguments) + "}";
+    case External::Form::Name: break;
+  }
+  return callee.name;
 }
 
 std::string Expressions::atomic(const Expr& expr, AtomicOp op) {

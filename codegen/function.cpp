@@ -66,7 +66,8 @@ void FunctionWriter::write_definition() {
   out_.comments(function_.comments);
   signature(" {");
   out_.indent(1);
-  if (!module_.entry && function_.kind == FunctionKind::Launcher && !function_.internal) {
+  if (!module_.entry && !module_.hosted && function_.kind == FunctionKind::Launcher &&
+      !function_.internal) {
     view_assertions();
   }
   block(function_.body);

@@ -47,6 +47,7 @@ class FunctionWriter {
   Dispatch nested_dispatch(const ir::Parallel& parallel, const Reduction& reduction);
   void run_by_runner(const ir::Parallel& parallel);
   void launch(const ir::Parallel& parallel, const Reduction& reduction);
+  void launch_final(const ir::Parallel& parallel);
   std::string open_lambda(const ir::Parallel& parallel, const Reduction& reduction);
   void finish_lambda(const ir::Parallel& parallel, const Reduction& reduction);
   void dispatch(const ir::Parallel& parallel, const Reduction& reduction, const Dispatch& form);

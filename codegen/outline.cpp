@@ -16,6 +16,7 @@ bool writes_to_console(const Expr& expr) {
   if (expr.is(BinaryOp::Power) && is_signed(expr.type().scalar)) {
     return integer_value(expr[1]).value_or(-1) < 0;
   }
+  if (const auto* external = expr.as<External>()) return !external->adapters.empty();
   const auto* intrinsic = expr.as<Intrinsic>();
   return expr.is(Builtin::Printf) || expr.is(Builtin::Print) || expr.is(Builtin::PrintLine) ||
          expr.is(Builtin::Fail) || expr.is(Builtin::IntegerRoot) || expr.is(Builtin::TeamScratch) ||
@@ -56,6 +57,7 @@ std::string space_name(Space space) {
 
 bool is_named_constant(const Symbol& symbol) {
   if (!symbol.constant) return false;
+  if (symbol.external) return true;
   if (symbol.type.is(TypeKind::String)) {
     return std::get<std::string>(*symbol.constant).find('\0') == std::string::npos;
   }
@@ -122,7 +124,7 @@ void Outline::place(RecordId id) {
 }
 
 void Outline::place_parts(const Type& type, bool by_value) {
-  if (type.is(TypeKind::Struct) && by_value) {
+  if (type.is(TypeKind::Struct) && (by_value || module_[type.record].external)) {
     place(type.record);
   } else if (type.is(TypeKind::Struct) || type.is(TypeKind::Object)) {
     const auto placed = record_placed_.find(type.record);
@@ -148,7 +150,9 @@ void Outline::choose_names() {
       function_names_[id] = pool.take(module_[id].name);
     }
   }
-  for (const SymbolId id : constants) constant_names_[id] = pool.take(module_[id].name);
+  for (const SymbolId id : constants) {
+    constant_names_[id] = module_[id].external ? module_[id].name : pool.take(module_[id].name);
+  }
   pool.forbid(namespace_name);  // A type of that name would capture qualified calls.
   for (const RecordId id : records) {
     const Record& record = module_[id];

@@ -212,6 +212,35 @@ void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction
   if (console) out_.line(call("pk::flush_console", {policy}) + ";");
 }
 
+/// The host has the results by now, so they go back to one worker in a launch of their own.
+void FunctionWriter::launch_final(const Parallel& parallel) {
+  const Expr& final_call = *parallel.final_call;
+  const bool replaces = !final_call.type().is(TypeKind::None);
+  const bool console = outline_.needs_console(id_);
+  const std::string once = variables_.fresh("once");
+  out_.line(assignment("const auto " + once, "=",
+                       call("pk::once", {expressions_.loose(parallel.domain[0]).whole()})) +
+            ";");
+  if (console) out_.line(call("pk::open_console", {once}) + ";");
+  const std::string opening =
+      kokkos_function(replaces ? Pattern::Reduce : Pattern::For, console && module_.hosted) + "(" +
+      string_literal(parallel.label + "_final") + ", " + once;
+  const std::string code = expressions_.loose(final_call).whole();
+  if (replaces) {
+    const std::string value = variables_.fresh("value");
+    out_.open(fmt::format("{}, KOKKOS_LAMBDA(std::int64_t, {}& {}) {{", opening,
+                          outline_.type_name(final_call.type()), value));
+    out_.line(assignment(value, "=", code) + ";");
+    out_.close(fmt::format("}}, {}({}));", reducer_type(Reducer::Sum, final_call.type().scalar),
+                           variables_[parallel.accumulators[0].result].name));
+  } else {
+    out_.open(opening + ", KOKKOS_LAMBDA(std::int64_t) {");
+    out_.line(code + ";");
+    out_.close("});");
+  }
+  if (console) out_.line(call("pk::flush_console", {once}) + ";");
+}
+
 void FunctionWriter::run_by_runner(const Parallel& parallel) {
   std::vector<std::string> leading;
   for (const Expr& operand : parallel.domain)
@@ -260,6 +289,7 @@ void FunctionWriter::write(const Parallel& parallel) {
     out_.line(fmt::format("{} = pk::get<{}>({});", variables_[parallel.accumulators[i].result].name,
                           i, reduction.result));
   }
+  if (parallel.final_call) launch_final(parallel);
 }
 
 void FunctionWriter::write(const Single& single) {

@@ -74,9 +74,10 @@ std::optional<Type> number_type(const Context& cx, const Value& value) {
   if (path == "pk.double" || path == "np.double") return Type::number(Scalar::Float64);
   if (path == "pk.float" || path == "np.single") return Type::number(Scalar::Float32);
   if (path == "pk.real") return Type::number(cx.frame->real.value_or(cx.precision));
-  if (!path.starts_with("pk.") && !path.starts_with("np.")) return std::nullopt;
+  if (!path.starts_with("pk.") && !path.starts_with("np.") && !path.starts_with("dace."))
+    return std::nullopt;
   for (int scalar = 0; scalar <= static_cast<int>(Scalar::Complex128); ++scalar) {
-    if (path.substr(3) == ir::name_of(static_cast<Scalar>(scalar)))
+    if (path.substr(path.find('.') + 1) == ir::name_of(static_cast<Scalar>(scalar)))
       return Type::number(static_cast<Scalar>(scalar));
   }
   return std::nullopt;

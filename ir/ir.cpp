@@ -41,7 +41,10 @@ bool same_operation(const Operation& a, const Operation& b) {
                  [&](const Binary& op) { return op.op == std::get<Binary>(b).op; },
                  [&](const Math& op) { return op.name == std::get<Math>(b).name; },
                  [&](const Call& op) { return op.function == std::get<Call>(b).function; },
-                 [&](const External& op) { return op.name == std::get<External>(b).name; },
+                 [&](const External& op) {
+                   return op.name == std::get<External>(b).name &&
+                          op.form == std::get<External>(b).form;
+                 },
                  [&](const Intrinsic& op) { return op.builtin == std::get<Intrinsic>(b).builtin; },
                  [&](const Atomic& op) { return op.op == std::get<Atomic>(b).op; },
                  [](const auto& op) { return std::is_empty_v<std::decay_t<decltype(op)>>; }},
@@ -68,6 +71,7 @@ std::vector<ExprPointer> expressions(Statement& stmt) {
     for (auto& branch : choice->branches) found.push_back(&branch.condition);
   } else if (auto* parallel = stmt.template as<Parallel>()) {
     for (auto& bound : parallel->domain) found.push_back(&bound);
+    if (parallel->final_call) found.push_back(&*parallel->final_call);
   }
   return found;
 }

@@ -120,6 +120,14 @@ struct External {
   std::string name;
   Effect effect;
   std::vector<std::size_t> references = {};
+
+  enum class Form { Call, Method, Braces, Name };  // name(a, b), a.name(b), name{a, b}, name
+  Form form = Form::Call;
+  std::vector<std::size_t> written = {};  // The positions of views that it may store through.
+
+  /// Empty, or for each operand nothing or the function of <pk2cpp/interop.hpp> that it passes
+  /// through, which may stop the program.
+  std::vector<std::string> adapters = {};
 };
 
 struct Intrinsic {
@@ -310,6 +318,10 @@ struct Parallel {
   /// A function of <pk2cpp/dataflow.hpp> that calls the body. It takes `domain`, the body and a
   /// reducer for each accumulator, and it decides what the indices are. Set by a pass.
   std::string runner = {};
+
+  /// Of a reduction at Level::Launch: what one worker evaluates once the results are complete.
+  /// Its value, unless it is None, replaces the one result.
+  std::optional<Expr> final_call = std::nullopt;
 };
 
 /// Runs the body on one lane of each team, or of each thread. Afterwards all others of that team
@@ -352,6 +364,7 @@ struct Symbol {
   bool written = false;    // A View through which an element may be stored.
   std::optional<Literal> constant = std::nullopt;  // Of a module-level constant.
   std::vector<std::string> comments = {};          // Likewise.
+  bool external = false;  // A constant of the user's C++ headers, and `name` is qualified.
 };
 
 enum class FunctionKind {
@@ -392,6 +405,18 @@ struct Record {
   bool external = false;  // One of the user's C++ headers defines it, and `name` is qualified.
 };
 
+/// A class of workunits in a library, for one set of types of its fields.
+struct Functor {
+  struct Workunit {
+    std::string name;
+    FunctionId launcher;
+    std::vector<std::size_t> fields;  // Which one each parameter after the policy is, from 0 up.
+  };
+  std::string name;
+  std::vector<std::string> comments;
+  std::vector<Workunit> workunits = {};
+};
+
 /// A space as the program named it, for the warning that this Kokkos lacks it.
 struct SpaceRequest {
   Space space;
@@ -406,12 +431,15 @@ struct Module {
 
   std::optional<FunctionId> entry;  // A program's top-level code. A library has none.
   std::string library_name;
+  std::vector<Functor> functors;
   Space space = Space::Default;  // What Space::Program stands for.
   std::vector<SpaceRequest> requests;
   bool hosted = false;  // An interpreter calls it, so a failed check must not end the process.
 
   std::vector<std::string> includes;      // The user's C++ headers, as #include spells them.
   std::vector<std::string> headers_read;  // Their paths, and those of the headers they include.
+  std::vector<std::string> defines;       // "NAME VALUE", before the includes.
+  std::vector<std::string> header_flags;  // What a compiler needs to find the includes.
 
   Symbol& operator[](SymbolId id) { return symbols[static_cast<std::size_t>(id)]; }
   const Symbol& operator[](SymbolId id) const { return symbols[static_cast<std::size_t>(id)]; }

@@ -192,6 +192,7 @@ class Printer {
                              name(partial.result));
     }
     if (parallel.is_final) clauses += ", final " + name(*parallel.is_final);
+    if (parallel.final_call) clauses += ", then " + show(*parallel.final_call);
     if (parallel.split) clauses += ", split";
     if (!parallel.runner.empty()) clauses += ", by " + parallel.runner;
     line("parallel {} {} in {}({}){}:", pick(pattern_names, parallel.pattern),

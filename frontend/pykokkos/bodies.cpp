@@ -64,6 +64,49 @@ SymbolId receive_index(Context& cx, const Body& body, const syntax::Parameter& p
   return receive(cx, parameter, type, body.closure.scope, false);
 }
 
+/// Calls the method `final` of the workunit's functor, if it has one, on the reduction's result.
+std::optional<Expr> final_call(Context& cx, const Closure& workunit, const Value& result,
+                               const ir::Parallel& reduction) {
+  const auto* self = workunit.self ? workunit.self->as<HostPath>() : nullptr;
+  const std::optional<Value> member =
+      self != nullptr ? find_member(cx.instance(self->type).type, "final") : std::nullopt;
+  const auto* method = member ? member->as<Closure>() : nullptr;
+  if (method == nullptr ||
+      role_of(cx, method->definition->decorators, method->scope) != "pk.function")
+    return std::nullopt;
+  const Span span = method->definition->span;
+  const Override alone(cx.frame->nest, Nest::Flat);
+  std::optional<Expr> called;
+  const ir::Block before = cx.collect([&] {
+    const Value value = call(cx, attribute(cx, *workunit.self, "final", span), {span, {result}});
+    if (value.as<Expr>() == nullptr) return;
+    if (!result.is(TypeKind::Number) || !value.is(TypeKind::Number))
+      cx.refuse(Diag::TypeMismatch, span,
+                "'final' can replace only one number by another, not {} by {}", describe(result),
+                describe(value));
+    const Type type = cx.module[reduction.accumulators[0].result].type;
+    if (type.scalar < Scalar::Float32 && value.as<Expr>()->type().scalar >= Scalar::Float32)
+      cx.refuse(Diag::TypeMismatch, span, "'final' returns {}, which the result, {}, cannot hold",
+                describe(value), describe(result));
+    called = convert(cx, *value.as<Expr>(), type);
+  });
+  if (called && before.empty()) return called;
+  if (called || before.size() != 1 || before[0].as<ir::Evaluate>() == nullptr)
+    cx.unsupported(span, "this form of 'final'");
+  return before[0].as<ir::Evaluate>()->value;
+}
+
+bool has_final(const Context& cx, const Value& result) {
+  bool found = false;
+  if (result.as<Expr>() == nullptr) return found;
+  ir::walk(*result.as<Expr>(), [&](const Expr& part) {
+    if (part.as<ir::Call>() == nullptr) return;
+    for (const ir::Stmt& stmt : cx.module[part.as<ir::Call>()->function].body)
+      found |= stmt.as<ir::Parallel>() != nullptr && stmt.as<ir::Parallel>()->final_call;
+  });
+  return found;
+}
+
 }  // namespace
 
 ir::Pattern pattern_of(const Invocation& call) {
@@ -159,9 +202,12 @@ Value emit_parallel(Context& cx, ir::Parallel parallel, const Body& body, Span s
   Values results;
   for (const ir::Accumulator& accumulator : parallel.accumulators)
     results.push_back(result_of(cx, accumulator, span));
+  Value result = results.empty() ? none(span)
+                                 : (results.size() == 1 ? results[0] : tuple_of(cx, results, span));
+  if (parallel.level == ir::Level::Launch && parallel.pattern == ir::Pattern::Reduce)
+    parallel.final_call = final_call(cx, body.closure, result, parallel);
   cx.emit(std::move(parallel), span);
-  if (results.size() < 2) return results.empty() ? none(span) : results[0];
-  return tuple_of(cx, results, span);
+  return result;
 }
 
 Value with_initial_value(Context& cx, const Value& result, const Value& initial,
@@ -169,6 +215,9 @@ Value with_initial_value(Context& cx, const Value& result, const Value& initial,
   if (initial.is("None")) return result;
   const Reducer reducer = reducers.empty() ? Reducer::Sum : reducers[0];
   const Span span = initial.span;
+  if (has_final(cx, result))
+    cx.refuse(Diag::BadLaunch, span,
+              "a functor with a 'final' takes no initial value; add it there");
   const std::optional<Values> starts = items_of(cx, initial);
   if (result.is(TypeKind::Tuple) && starts &&
       starts->size() == result.as<Expr>()->type().items.size() &&

@@ -144,6 +144,12 @@ RangePolicy<Space> range(Index start, Index stop) {
   return RangePolicy<Space>(start, std::max(start, stop));
 }
 
+/// One iteration, on the instance of the space that `policy` runs on.
+template <class Policy>
+auto once(const Policy& policy) {
+  return RangePolicy<typename Policy::execution_space>(policy.space(), 0, 1);
+}
+
 template <class Space, class... Starts, class... Stops, class... Tiles>
 auto md_range(const Tuple<Starts...>& starts, const Tuple<Stops...>& stops,
               const Tuple<Tiles...>& tiles = Tuple<>()) {
