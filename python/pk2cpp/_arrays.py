@@ -32,7 +32,7 @@ def _storage_of(source: Any) -> HostStorage | None:
         import cupy
 
         return DeviceStorage(cupy.from_dlpack(source) if has_dlpack else cupy.asarray(source))
-    if isinstance(source, list | tuple) or np.isscalar(source):
+    if isinstance(source, list | tuple | range | int | float | complex | np.generic):
         return None
     return HostStorage(np.asarray(source))
 

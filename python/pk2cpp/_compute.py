@@ -25,14 +25,14 @@ def _cupy() -> Any:
         return None
 
 
-def _is_on_device(operand: Any) -> bool:
+def is_on_device(operand: Any) -> bool:
     if isinstance(operand, View):
         return operand._storage.is_on_device()
     return _storage.is_device_array(operand)
 
 
 def _device_values(cupy: Any, operand: Any) -> Any:
-    if _is_on_device(operand):
+    if is_on_device(operand):
         storage: Any = _arrays.array(operand)._storage
         return storage.to_cupy(cupy, write=False)
     return operand if np.isscalar(operand) else cupy.asarray(host_values(operand))
@@ -41,7 +41,7 @@ def _device_values(cupy: Any, operand: Any) -> Any:
 @contextlib.contextmanager
 def _library_for(operands: Sequence[Any]) -> Iterator[tuple[Any, list[Any]]]:
     """NumPy or CuPy, and the operands as its arrays."""
-    cupy = _cupy() if _core.has_device() and any(map(_is_on_device, operands)) else None
+    cupy = _cupy() if _core.has_device() and any(map(is_on_device, operands)) else None
     arrays = [_device_values(cupy, each) if cupy else host_values(each) for each in operands]
     for index, operand in enumerate(operands):
         if isinstance(operand, View) and operand.dtype is _dtypes.bool:
@@ -97,6 +97,8 @@ def update(view: View, change: Callable[[Any, Any], Any], operand: Any) -> None:
     """Calls `change(array, operand)`, which writes the elements of `view`."""
     storage: Any = view._storage
     with _library_for([view, operand]) as (library, (target, values)):
+        if library is np and not storage.can_alias_on_host():
+            target = target.copy()  # Writing fetches the device's side again.
         change(target, values)
         if library is not np and storage.is_on_device():
             # This marks the device's side as written. Only booleans were changed in a copy.
@@ -105,3 +107,7 @@ def update(view: View, change: Callable[[Any, Any], Any], operand: Any) -> None:
                 destination[...] = target
         else:
             storage.write(..., host_values(target))
+
+
+def assign(view: View, values: Any) -> None:
+    update(view, lambda target, source: target.__setitem__(..., source), values)

@@ -40,7 +40,7 @@ class _Decorator:
                 raise TypeError(f"the option {name!r} of {self!r} must be a pk.ViewTypeInfo")
         if target is None:
             return lambda later: self(later, **options)
-        marked = target.__func__ if isinstance(target, staticmethod) else target
+        marked: Any = target.__func__ if isinstance(target, staticmethod) else target
         if not callable(marked):
             raise TypeError(f"{self!r} goes on a function or a class, not on {target!r}")
         marked._pk2cpp_role = self.__name__

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from . import _arrays, _dtypes
-from ._compute import compute, update
+from ._compute import assign, compute
 from ._view import View
 
 Axis = int | tuple[int, ...] | None
@@ -178,7 +178,7 @@ def copyto(viewA: Any, viewB: Any, profiler_name: str | None = None) -> None:
     """Stores `viewB`, broadcast and converted, in `viewA`."""
     if isinstance(viewA, list | tuple) or np.isscalar(viewA):
         raise TypeError(f"copyto needs a view or an array to write, not {type(viewA).__name__}")
-    update(_arrays.array(viewA), lambda target, values: target.__setitem__(..., values), viewB)
+    assign(_arrays.array(viewA), viewB)
 
 
 def _numpy_type(source: Any) -> np.dtype[Any]:

@@ -36,6 +36,7 @@ class HostStorage:
         return array
 
     def element(self, key: Any) -> Any:
+        """One element, or a copy of those that a mask or a list of indices picks."""
         return self.read()[key]
 
     def write(self, key: Any, value: Any) -> None:
@@ -52,6 +53,12 @@ class HostStorage:
     def is_on_device(self) -> bool:
         """Whether work on all the elements is best done on the device."""
         return False
+
+    def is_same_as(self, other: HostStorage) -> bool:
+        """Whether both are the very same elements of one mirrored array."""
+        if self.mirror is None or self.mirror is not other.mirror:
+            return False
+        return bool(self.array.__array_interface__ == other.array.__array_interface__)
 
     def _snapshot(self, key: Any) -> Array:
         copy: Array = np.array(self.read() if key is None else self.read()[key])

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
-from . import _core, _dtypes, _spaces, _storage
-from ._dispatch import fence
+from . import _core, _dtypes, _exports, _spaces, _storage
 from ._spaces import Layout, MemorySpace, Trait
-from ._storage import Array, DeviceStorage, HostStorage, MirroredStorage
+from ._storage import Array, DeviceStorage, HostStorage
 
 _MAX_RANK = 8
 _Self = TypeVar("_Self", bound="View")
@@ -47,7 +47,7 @@ class View(_core.ViewBase):
     """
 
     __slots__ = (
-        "_plain", "_storage", "_shape", "_dtype", "_space", "_layout", "_trait", "_exports",
+        "_plain", "_storage", "_shape", "_dtype", "_space", "_layout", "_trait", "_leases",
         "__dict__", "__weakref__",
     )  # fmt: skip
 
@@ -91,7 +91,7 @@ class View(_core.ViewBase):
         )
         self._space = space if _core.has_device() else MemorySpace.HostSpace
         self._trait = trait
-        self._exports: dict[object, object] | None = None
+        self._leases: dict[object, object] | None = None
 
     def _adopt(self, storage: HostStorage) -> None:
         shape = tuple(storage.array.shape)
@@ -206,20 +206,27 @@ class View(_core.ViewBase):
 
     def _select(self, key: Any) -> Any:
         key = self._key(key)
+        return Subview(self, key) if self._is_slice(key) else self._storage.element(key)
+
+    def _is_slice(self, key: Any) -> bool:
+        """False for one element, and for masks and lists of indices, which copy."""
         items = key if isinstance(key, tuple) else (key,)
-        integers = sum(type(item) is int or isinstance(item, np.integer) for item in items)
-        if integers == len(items) == len(self._shape):
-            return self._storage.element(key)
-        ranges = sum(isinstance(item, slice) or item is ... or item is None for item in items)
-        if integers + ranges == len(items):
-            return Subview(self, key)
-        # Masks and lists of indices copy, as in NumPy.
-        return self._storage.read()[key]
+        ranges = 0
+        for item in items:
+            if type(item) is int or isinstance(item, np.integer):
+                continue
+            if not (isinstance(item, slice) or item is ... or item is None):
+                return False
+            ranges += 1
+        return ranges > 0 or len(items) < len(self._shape)
 
     def _key(self, key: Any) -> Any:
         """The key as NumPy should see it."""
         if isinstance(key, tuple):
-            return tuple(map(self._key, key)) if self._shape else key
+            for item in key:
+                if type(item) is not int and isinstance(item, View):
+                    return tuple(map(self._key, key))
+            return key
         if isinstance(key, View):
             indices = key._storage.read()
             return indices != 0 if key._dtype is _dtypes.bool else indices
@@ -236,12 +243,37 @@ class View(_core.ViewBase):
             plain[key] = value
 
     def _store(self, key: Any, value: Any) -> None:
+        key = self._key(key)
+        if self._plain is not None and isinstance(value, (int, float)):
+            self._plain[key] = value
+            return
         storage = self._storage
+        if storage.mirror is not None and self._stored_on_device(key, value):
+            return
         if isinstance(value, View) and isinstance(value._storage, DeviceStorage):
             value = value._storage.array
         if not (isinstance(storage, DeviceStorage) and _storage.is_device_array(value)):
             value = host_values(value)
-        storage.write(self._key(key), value)
+        storage.write(key, value)
+
+    def _stored_on_device(self, key: Any, value: Any) -> bool:
+        """Assigns to a slice without a trip through the host, if that can be done."""
+        if not self._is_slice(key):
+            return False
+        target = self._storage.part(key)
+        if isinstance(value, View) and target.is_same_as(value._storage):
+            return True  # The last step of `v[a:b] += x`.
+        # Importing CuPy would cost more than the copies that it saves.
+        if "cupy" not in sys.modules or not target.is_on_device():
+            return False
+        from ._compute import assign, is_on_device
+
+        if np.isscalar(value):
+            value = np.array(value, target.array.dtype)[()]
+        elif not is_on_device(value):
+            return False
+        assign(Subview(self, key), value)
+        return True
 
     def __len__(self) -> int:
         if not self._shape:
@@ -314,56 +346,19 @@ class View(_core.ViewBase):
             raise ValueError(f"a NumPy array of this view as {dtype} is a copy")
         return np.asarray(array, dtype)
 
-    def _mirrored_on_device(self) -> MirroredStorage | None:
-        """The storage, if it is the device's side that this view exports."""
-        storage = self._storage
-        on_device = self._space is not MemorySpace.HostSpace
-        return storage if on_device and isinstance(storage, MirroredStorage) else None
-
     def __dlpack_device__(self) -> tuple[int, int]:
-        if storage := self._mirrored_on_device():
-            storage.device_address(write=False)
-            return _storage.CUDA, storage.mirror.device
-        device: tuple[int, int] = self._storage.array.__dlpack_device__()
-        return device
+        return _exports.dlpack_device(self._storage, self._space)
 
     def __dlpack__(self, **request: Any) -> Any:
         """Takes the protocol's `stream`, `max_version`, `dl_device` and `copy`."""
-        if isinstance(self._storage, DeviceStorage):
-            return self._storage.array.__dlpack__(**request)
-        storage = self._mirrored_on_device()
-        wanted = request.get("dl_device")
-        if storage is None or (wanted is not None and wanted[0] == _storage.CPU):
-            return self._storage.share().__dlpack__(**request)
-        if wanted is not None and tuple(wanted) != self.__dlpack_device__():
-            raise BufferError(f"this view is not on the DLPack device {tuple(wanted)}")
-        if request.get("copy"):
-            array = np.array(storage.read())
-            storage = MirroredStorage(array, array, _core.Mirror(array, False))
-        address, lease = storage.lease_device()
-        stream, max_version = request.get("stream"), request.get("max_version")
-        return _storage.export_device(storage, address, lease, stream, max_version)
+        return _exports.dlpack(self._storage, self._space, request)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        if isinstance(self._storage, DeviceStorage):
-            interface: dict[str, Any] = self._storage.array.__cuda_array_interface__
-            return interface
-        storage = self._mirrored_on_device()
-        if storage is None:
-            raise AttributeError("a view in host memory has no __cuda_array_interface__")
-        address, lease = storage.lease_device()
+        interface, lease = _exports.cuda_array_interface(self._storage, self._space)
         # This protocol's consumers hold the view and never say when they are done with it.
-        self._exports = {**(self._exports or {}), storage: lease}
-        fence()
-        return {
-            "version": 3,
-            "data": (address if self.size else 0, False),
-            "shape": self._shape,
-            "strides": storage.array.strides,
-            "typestr": storage.array.dtype.str,
-            "stream": None,
-        }
+        self._leases = {**(self._leases or {}), self._storage: lease}
+        return interface
 
     __add__, __radd__, __iadd__ = _binary_operators("add")
     __sub__, __rsub__, __isub__ = _binary_operators("sub")
@@ -393,9 +388,7 @@ class Subview(View):
         _core.ViewBase.__init__(self)
         self.parent_view = parent_view
         self._describe(parent_view.dtype, parent_view.space, parent_view.layout, parent_view.trait)
-        items = key if isinstance(key, tuple) else (key,)
-        # With an ellipsis NumPy never gives a scalar.
-        self._adopt(parent_view._storage.part(items if ... in items else (*items, ...)))
+        self._adopt(parent_view._storage.part(key))
 
     def resize(self, dimension: int, size: int) -> None:
         raise TypeError("a subview cannot be resized")

@@ -6,6 +6,6 @@ import pk2cpp
 
 
 def __getattr__(name: str) -> Any:
-    if name not in pk2cpp.__all__:
+    if name.startswith("_"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(pk2cpp, name)
