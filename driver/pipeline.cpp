@@ -44,6 +44,41 @@ void run_pipeline(const SourceFile& file, const TranslateOptions& options, Sourc
 
   ir::Module& module = *lowered;
   ir::Remarks remarks;
+  run_passes(module, options, sources, diagnostics, remarks);
+  if (options.inspect) options.inspect(module, sources, diagnostics);
+  if (diagnostics.failed()) return;
+
+  result.output = options.emit == Emit::Ir
+                      ? ir::print(module)
+                      : codegen::emit_cpp(module, sources, {options.line_directives});
+  if (options.emit == Emit::Cpp && options.inline_support_from)
+    result.output = codegen::inline_support(result.output, *options.inline_support_from);
+  result.remarks = remarks.render(sources);
+  result.dependencies = result.headers = module.headers_read;
+  result.header_flags = module.header_flags;
+  for (const SourceFile& source : sources.files()) result.dependencies.push_back(source.path());
+  for (const ir::SpaceRequest& request : module.requests) {
+    if (request.debug) result.debug_spaces.push_back(request.space);
+  }
+}
+
+Translation translate(const Reader& read, const TranslateOptions& options) {
+  Translation result;
+  on_large_stack([&] {
+    Sources sources;
+    Diagnostics diagnostics;
+    if (const SourceFile* file = read(sources, diagnostics))
+      run_pipeline(*file, options, sources, diagnostics, result);
+    result.failed = diagnostics.failed();
+    result.diagnostics = diagnostics.render(sources);
+  });
+  return result;
+}
+
+}  // namespace
+
+void run_passes(ir::Module& module, const TranslateOptions& options, const Sources& sources,
+                Diagnostics& diagnostics, ir::Remarks& remarks) {
   const auto pass = [&](const std::function<void()>& change) {
     change();
     if (options.verify) ir::verify(module);
@@ -52,53 +87,26 @@ void run_pipeline(const SourceFile& file, const TranslateOptions& options, Sourc
   pass([&] { options.checked ? ir::insert_checks(module, sources) : ir::drop_asserts(module); });
   pass([&] { ir::guard_lanes(module); });
   if (options.optimize) pass([&] { ir::split_reductions(module, remarks); });
-
-  result.output = options.emit == Emit::Ir
-                      ? ir::print(module)
-                      : codegen::emit_cpp(module, sources, {options.line_directives});
-  if (options.emit == Emit::Cpp && options.inline_support_from)
-    result.output = codegen::inline_support(result.output, *options.inline_support_from);
-  result.remarks = remarks.render(sources);
-  result.dependencies = module.headers_read;
-  for (const SourceFile& source : sources.files()) result.dependencies.push_back(source.path());
-  for (const ir::SpaceRequest& request : module.requests) {
-    if (request.debug) result.debug_spaces.push_back(request.space);
-  }
 }
 
-/// The limits on nesting are sized for this stack, not for whichever one the caller has.
-Translation on_large_stack(std::packaged_task<Translation()> task) {
+void on_large_stack(const std::function<void()>& task) {
   constexpr std::size_t stack_bytes = std::size_t{256} << 20;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
-  const auto run = [](void* job) -> void* {
-    (*static_cast<decltype(task)*>(job))();
+  std::packaged_task<void()> job(task);
+  const auto run = [](void* started) -> void* {
+    (*static_cast<decltype(job)*>(started))();
     return nullptr;
   };
-  std::future<Translation> result = task.get_future();
+  std::future<void> outcome = job.get_future();
   pthread_t thread{};
-  const int error = pthread_create(&thread, &attributes, run, &task);
+  const int error = pthread_create(&thread, &attributes, run, &job);
   pthread_attr_destroy(&attributes);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
   pthread_join(thread, nullptr);
-  return result.get();
+  outcome.get();
 }
-
-Translation translate(const Reader& read, const TranslateOptions& options) {
-  return on_large_stack(std::packaged_task<Translation()>([&] {
-    Sources sources;
-    Diagnostics diagnostics;
-    Translation result;
-    if (const SourceFile* file = read(sources, diagnostics))
-      run_pipeline(*file, options, sources, diagnostics, result);
-    result.failed = diagnostics.failed();
-    result.diagnostics = diagnostics.render(sources);
-    return result;
-  }));
-}
-
-}  // namespace
 
 Translation translate_file(const std::string& path, const TranslateOptions& options) {
   return translate(

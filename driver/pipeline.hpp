@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,13 @@
 #include "frontend/options.hpp"
 
 namespace pk2cpp {
+
+class Diagnostics;
+class Sources;
+namespace ir {
+struct Module;
+class Remarks;
+}  // namespace ir
 
 enum class Product {
   Automatic,  // A program if the file has a main block that can be translated, else a library.
@@ -29,6 +37,9 @@ struct TranslateOptions {
 
   /// The folder that holds pk2cpp.hpp, if the support code is to be inlined.
   std::optional<std::filesystem::path> inline_support_from;
+
+  /// Sees the module as it is printed, and may add diagnostics.
+  std::function<void(const ir::Module&, Sources&, Diagnostics&)> inspect = nullptr;
 };
 
 struct Translation {
@@ -42,7 +53,18 @@ struct Translation {
 
   /// The Python files and C++ headers that were read.
   std::vector<std::string> dependencies;
+
+  std::vector<std::string> headers;       // The C++ headers alone.
+  std::vector<std::string> header_flags;  // What the compiler needs in order to read them.
 };
+
+/// All that lies between lowering a module and printing it.
+void run_passes(ir::Module& module, const TranslateOptions& options, const Sources& sources,
+                Diagnostics& diagnostics, ir::Remarks& remarks);
+
+/// The limits on nesting are sized for this stack, not for whichever one the caller has. Throws
+/// what the task throws.
+void on_large_stack(const std::function<void()>& task);
 
 /// Throws only for a fault in pk2cpp itself. Modules are imported from the folder of `path`.
 Translation translate_file(const std::string& path, const TranslateOptions& options);
