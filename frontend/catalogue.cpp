@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/dace/dace.hpp"
+
 namespace pk2cpp::frontend {
 namespace {
 
@@ -9,7 +11,7 @@ const Catalogue& catalogue() {
   static const Catalogue all = [] {
     Catalogue parts;
     for (const auto add : {add_python_builtins, add_math, add_arrays, add_policies, add_launches,
-                           add_kernel_tools, add_sorting})
+                           add_kernel_tools, add_sorting, dace::add_names})
       add(parts);
     return parts;
   }();
@@ -127,7 +129,7 @@ std::optional<std::string> library_name(std::string_view module) {
   if (module == "pykokkos" || module == "pk2cpp") return "pk";
   if (module == "numpy" || module == "cupy") return "np";
   const bool known = module == "math" || module == "cmath" || module == "sys" || module == "time" ||
-                     module == "typing" || module == "__future__";
+                     module == "typing" || module == "dace" || module == "__future__";
   return known ? std::optional(std::string(module)) : std::nullopt;
 }
 
@@ -136,6 +138,7 @@ Value library_member(Context& cx, const std::string& library, const std::string&
   const Catalogue::Entry* entry = find(prefix + name);
   if (entry != nullptr && entry->constant)
     return Expr(ir::Constant{*entry->constant}, ir::float_type(), span);
+  if (prefix + name == "pk.dace") return {Named{"dace"}, span};
   if (prefix + name == "sys.argv" && !cx.in_kernel()) {
     return ir::intrinsic(Builtin::Arguments,
                          Type::sequence(TypeKind::List, {{TypeKind::String}}, -1), span);

@@ -2,12 +2,15 @@
 
 #include <set>
 
+#include "frontend/dace/dace.hpp"
 #include "frontend/finish/finish.hpp"
 #include "frontend/pykokkos/pykokkos.hpp"
 #include "frontend/syntax/limits.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
+
+using Build = std::function<void(Context&)>;
 
 struct Outcome {
   ir::Module module;
@@ -36,8 +39,9 @@ void add_records(Context& cx) {
   }
 }
 
-void lower_once(Context& cx, const SourceFile& file, const syntax::Block& tree) {
-  Frame& frame = cx.add_frame("top_level", ir::FunctionKind::Host, {file.id(), 0, 0});
+/// Lowers the top level of a module that is `tree`, or that `build` stands for.
+void lower_once(Context& cx, Span start, const syntax::Block& tree, const Build& build) {
+  Frame& frame = cx.add_frame("top_level", ir::FunctionKind::Host, start);
   const auto [locals, added] = cx.program.locals.try_emplace(&tree);
   if (added) locals->second = survey_locals(tree);
   cx.frame = &frame;
@@ -46,11 +50,7 @@ void lower_once(Context& cx, const SourceFile& file, const syntax::Block& tree) 
   cx.scope->folder = cx.program.folder;
   cx.module.comments = file_comments(tree);
   cx.module.space = cx.program.options.space.value_or(ir::Space::Default);
-  frame.function.body = cx.collect([&] {
-    if (!cx.library) return lower_block(cx, tree, syntax::docstring(tree) != nullptr ? 1 : 0);
-    declare_module(cx, tree);
-    lower_library(cx, tree);
-  });
+  frame.function.body = cx.collect([&] { cx.attempt([&] { build(cx); }); });
   if (cx.library || cx.diagnostics.failed()) frame.function.body.clear();
   finish_function(cx, frame);
   if (!cx.library) cx.module.entry = frame.id;
@@ -74,18 +74,18 @@ std::optional<Span> settle(Program& program) {
   return unsettled;
 }
 
-Outcome lower_until_settled(Program& program, const SourceFile& file, const syntax::Block& tree,
-                            bool library) {
+Outcome lower_until_settled(Program& program, Span start, const syntax::Block& tree, bool library,
+                            const Build& build) {
   for (int pass = 1;; ++pass) {
     if (!library) program.launches.clear();
     Context cx(program);
     cx.library = library;
-    lower_once(cx, file, tree);
+    lower_once(cx, start, tree, build);
     const std::optional<Span> unsettled = settle(program);
     if ((unsettled || cx.redo) && pass < limits::inference_passes) continue;
     if ((unsettled || cx.redo) && !cx.diagnostics.failed()) {
       cx.diagnostics.error(
-          Diag::Limit, unsettled.value_or(Span{file.id()}),
+          Diag::Limit, unsettled.value_or(start),
           fmt::format("the type of this has not settled after the limit of {} passes; annotate it",
                       limits::inference_passes));
     }
@@ -124,7 +124,9 @@ std::optional<ir::Module> lower(const SourceFile& file, const syntax::Block& tre
   Program program{sources, options, std::filesystem::path(file.path()).parent_path()};
   program.habits.survey(tree);
   // Even a library starts as a program, whose launches give the kernels their types.
-  Outcome outcome = lower_until_settled(program, file, tree, false);
+  Outcome outcome = lower_until_settled(program, {file.id()}, tree, false, [&](Context& cx) {
+    lower_block(cx, tree, syntax::docstring(tree) != nullptr ? 1 : 0);
+  });
   const Diagnostic* outside = first_outside_subset(outcome.diagnostics);
   if (goal == Goal::Program && outside != nullptr) {
     for (Diagnostic diagnostic : outcome.diagnostics.all()) {
@@ -141,10 +143,27 @@ std::optional<ir::Module> lower(const SourceFile& file, const syntax::Block& tre
     outcome = {};
     program.inferences.clear();
     program.merged.clear();
-    outcome = lower_until_settled(program, file, tree, true);
+    outcome = lower_until_settled(program, {file.id()}, tree, true, [&](Context& cx) {
+      declare_module(cx, tree);
+      lower_library(cx, tree);
+      dace::lower_programs(cx, tree);
+    });
     outcome.module.library_name = namespace_for(file.path());
     outcome.module.requests.clear();
   }
+  diagnostics.append(outcome.diagnostics);
+  return diagnostics.failed() ? std::nullopt : std::optional(std::move(outcome.module));
+}
+
+std::optional<ir::Module> lower_hosted(const Build& build, const Options& options, Sources& sources,
+                                       Diagnostics& diagnostics) {
+  const syntax::Block no_code;
+  Program program{sources, options, {}};
+  Outcome outcome = lower_until_settled(program, {}, no_code, true, [&](Context& cx) {
+    cx.module.hosted = true;
+    cx.module.library_name = "kernels";
+    build(cx);
+  });
   diagnostics.append(outcome.diagnostics);
   return diagnostics.failed() ? std::nullopt : std::optional(std::move(outcome.module));
 }

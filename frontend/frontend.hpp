@@ -1,6 +1,7 @@
 // From a Python file to typed IR.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,8 @@
 #include "ir/ir.hpp"
 
 namespace pk2cpp::frontend {
+
+class Context;
 
 /// Whether the file has an `if __name__ == "__main__":` block.
 bool has_main_block(const syntax::Block& tree);
@@ -23,5 +26,10 @@ enum class Goal {
 /// Imported modules are added to `sources`. Gives nothing after reporting errors.
 std::optional<ir::Module> lower(const SourceFile& file, const syntax::Block& tree, Goal goal,
                                 const Options& options, Sources& sources, Diagnostics& diagnostics);
+
+/// A library of whatever `build` lowers, for a running interpreter. It is called once in each pass.
+std::optional<ir::Module> lower_hosted(const std::function<void(Context&)>& build,
+                                       const Options& options, Sources& sources,
+                                       Diagnostics& diagnostics);
 
 }  // namespace pk2cpp::frontend

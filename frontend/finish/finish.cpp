@@ -66,7 +66,7 @@ void check_leftovers(Context& cx, const ir::Function& function) {
     if (value && !in_range(expr.type().scalar, *value))
       cx.report(Diag::IntegerRange, expr.span(),
                 fmt::format("{} does not fit in 64 bits", ir::to_string(*value)));
-    if (function.kind != ir::FunctionKind::Host &&
+    if (function.kind != ir::FunctionKind::Host && !function.dataflow &&
         (expr.is(Builtin::Format) || expr.is(Builtin::PercentFormat))) {
       cx.report(Diag::Unsupported, expr.span(),
                 "a kernel can build a string only to print it at once");
