@@ -25,7 +25,7 @@ def _definitions(text: str) -> dict[tuple[str, int], list[tuple[Definition, str]
         if isinstance(node, ast.Lambda):
             found.setdefault(("<lambda>", node.lineno), []).append((node, owner))
         elif isinstance(node, ast.FunctionDef):
-            line = min(part.lineno for part in [node, *node.decorator_list])
+            line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
             found[node.name, line] = [(node, owner)]
         elif isinstance(node, ast.ClassDef):
             owner = node.name
@@ -41,7 +41,7 @@ def _is_source_of(code: CodeType, node: Definition, owner: str) -> bool:
         spans = {span for span in code.co_positions() if span[2] is not None and any(span[2:])}
         if spans:
             start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
-            return any(start <= (a, c) and (b, d) <= end for a, b, c, d in spans)  # type: ignore[operator]
+            return all(start <= (a, c) and (b, d) <= end for a, b, c, d in spans)
     again = _compile(node, owner, code)
     return all(
         getattr(again, part) == getattr(code, part) for part in ("co_code", "co_names", "co_consts")
@@ -57,11 +57,11 @@ def find(function: FunctionType) -> tuple[Definition, str] | None:
     except (OSError, SyntaxError):
         return None
     if len(candidates) > 1:
-        # An outer lambda comes before those inside it, and has their positions too.
-        candidates = [pair for pair in candidates if _is_source_of(code, *pair)]
         names = code.co_varnames[: code.co_argcount]
         candidates = [pair for pair in candidates if parameter_names(pair[0]) == names]
-    return copy.deepcopy(candidates[0]) if candidates else None
+        candidates = [pair for pair in candidates if _is_source_of(code, *pair)]
+    # An outer lambda has the positions of those inside it too, and comes before them.
+    return copy.deepcopy(candidates[-1]) if candidates else None
 
 
 def parameter_names(node: Definition) -> tuple[str, ...]:

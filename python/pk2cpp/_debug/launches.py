@@ -1,10 +1,7 @@
 """Runs a launch, in order of index."""
 
-import bdb
-import contextlib
 import itertools
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,27 +9,12 @@ import numpy as np
 from .. import _sources
 from .._errors import TranslationError
 from .._policies import MDRangePolicy, Policy, RangePolicy, TeamPolicy
-from . import outside
+from . import debugger, outside
 from .annotations import Kind, SequenceOf, ViewOf
 from .patterns import Pattern, in_kernel
 from .state import Launch, state
 from .teams import Member, Team
 from .values import KernelView
-
-
-@contextlib.contextmanager
-def _stepping_over_our_code() -> Iterator[None]:
-    """Makes a debugger that is running go from one line of the kernel to the next."""
-    debugger = getattr(sys.gettrace(), "__self__", None)
-    if not isinstance(debugger, bdb.Bdb):
-        yield
-        return
-    before = debugger.skip
-    debugger.skip = {*(before or ()), *outside.OWN_MODULES}
-    try:
-        yield
-    finally:
-        debugger.skip = before
 
 
 def _argument(value: Any, kind: Kind | None) -> Any:
@@ -110,7 +92,8 @@ def launch(
     """Runs the pattern called "for", "reduce" or "scan", and gives its result."""
     outer, state.launch = state.launch, Launch()
     try:
-        with _stepping_over_our_code(), np.errstate(all="ignore"):
+        debugger.step_over_our_code(getattr(sys.gettrace(), "__self__", None))
+        with np.errstate(all="ignore"):
             return _launch(name, policy, workunit, arguments, reducers)
     finally:
         state.launch = outer

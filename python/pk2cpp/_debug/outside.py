@@ -14,22 +14,13 @@ import numpy as np
 
 from .._host import printf
 from .._view import View
-from . import definitions, kernel_names, mathematics
+from . import debugger, definitions, kernel_names, mathematics
 from .annotations import Kind, convert, library_name, number_named
 from .patterns import nested
 from .rewrite import KernelRewriter, Outside
 from .state import state
 from .teams import ScratchViewType
 from .values import NUMBERS, KernelView, loaded, operate
-
-OWN_MODULES = ("pk2cpp.*", "threading")  # What a debugger should step over.
-
-
-def _set_trace() -> None:
-    import pdb
-
-    pdb.Pdb(skip=OWN_MODULES).set_trace(sys._getframe(1))
-
 
 _IN_KERNELS: dict[str, Any] = {
     **{f"math.{name}": function for name, function in mathematics.OF_FLOATS.items()},
@@ -44,11 +35,7 @@ _IN_KERNELS: dict[str, Any] = {
 
 
 def _is_users(definition: Any) -> bool:
-    package = str(getattr(definition, "__module__", None)).partition(".")[0]
-    if package in sys.stdlib_module_names:  # A user's module may shadow one of these.
-        file = getattr(sys.modules.get(package), "__file__", None) or os.__file__
-        return not file.startswith(os.path.dirname(os.__file__))
-    return package not in ("pk2cpp", "numpy")
+    return debugger.is_users_module(getattr(definition, "__module__", None))
 
 
 def prepare(function: Any, cls: type | None = None) -> Any:
@@ -123,9 +110,9 @@ def value(item: Any) -> Any:
     if path[:3] in ("pk.", "np.") and (cast := number_named(path)):
         return cast
     if item is getattr(sys.modules.get("pdb"), "set_trace", None):
-        return _set_trace
+        return debugger.set_trace
     if item is breakpoint and sys.breakpointhook is sys.__breakpointhook__:
-        return item if os.environ.get("PYTHONBREAKPOINT") else _set_trace
+        return item if os.environ.get("PYTHONBREAKPOINT") else debugger.set_trace
     if not _is_users(item):
         return item
     return _Constructor(item) if type(item) is type else prepare(item)

@@ -98,8 +98,8 @@ class Pattern:
         if len(later) < count:
             raise TypeError(f"'{function.__name__}' has no parameter for an accumulator")
         self.accumulators = [
-            _accumulator(*parameter, reducers[k % len(reducers)] if reducers else None)
-            for k, parameter in enumerate(later[:count])
+            _accumulator(parameter, kind, reducers[k % len(reducers)] if reducers else None)
+            for k, (parameter, kind) in enumerate(later[:count])
         ]
 
     def identities(self) -> list[Any]:

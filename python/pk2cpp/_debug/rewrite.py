@@ -71,9 +71,10 @@ def _changed_names(target: ast.expr) -> list[str]:
     return [target.id] if isinstance(target, ast.Name) else []
 
 
-def _without_line(node: Node) -> Node:
+def _added(node: Node, line: int = -1) -> Node:
+    """Places a statement of ours. With no line, it belongs to the one before it."""
     for part in ast.walk(node):
-        vars(part).update(lineno=-1, end_lineno=-1, col_offset=-1, end_col_offset=-1)
+        vars(part).update(lineno=line, end_lineno=line, col_offset=-1, end_col_offset=-1)
     return node
 
 
@@ -91,12 +92,8 @@ class Converter(ast.NodeTransformer):
 
     def rewritten(self) -> FunctionType:
         node = self.root
-        # The function has these already, and compiling them again could only go wrong.
-        node.args.defaults = []
-        node.args.kw_defaults = [None] * len(node.args.kwonlyargs)
-        if isinstance(node, ast.FunctionDef):
-            node.decorator_list = []
-            vars(node)["type_params"] = []
+        # Its decorators stay, though nothing runs them: pdb knows a function by their line.
+        vars(node)["type_params"] = []
         self.rewrite_definition(node)
         ast.fix_missing_locations(node)
         return definitions.rebuild(self.function, node, self.owner, self.tools)
@@ -136,9 +133,7 @@ class Converter(ast.NodeTransformer):
 
     def conversions(self, names: list[str]) -> list[ast.stmt]:
         return [
-            _without_line(
-                ast.Assign([ast.Name(name, ast.Store())], self.call(kind.convert, _load(name)))
-            )
+            _added(ast.Assign([ast.Name(name, ast.Store())], self.call(kind.convert, _load(name))))
             for name in names
             if (kind := self.variables.get(name))
         ]
@@ -154,7 +149,7 @@ class Converter(ast.NodeTransformer):
         self.generic_visit(node)
         # A list is converted in place: assigning to its name would make that a local.
         in_place = [
-            _without_line(ast.Expr(self.call(kind.convert, _load(name))))
+            _added(ast.Expr(self.call(kind.convert, _load(name))))
             for name in bound
             if name not in rebinds and (kind := self.variables.get(name))
         ]
@@ -255,7 +250,9 @@ class KernelRewriter(Converter):
             self.result = self.annotation(node, "return", node.returns)
             node.returns = None
             on_entry = self.conversions([*self.parameters, *(p.arg for p in node.args.kwonlyargs)])
-            on_exit = _without_line(self.visit_Return(ast.Return()))
+            first = node.body[ast.get_docstring(node) is not None and len(node.body) > 1]
+            on_entry = [_added(statement, first.lineno) for statement in on_entry]
+            on_exit = _added(self.visit_Return(ast.Return()))
             node.body = [*on_entry, *self.block(node.body), on_exit]
         self.variables, self.result, self.parameters = outer
 
@@ -266,7 +263,7 @@ class KernelRewriter(Converter):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> list[ast.stmt]:  # type: ignore[override]
         node.decorator_list = []
-        return [node, _without_line(ast.Expr(self.described(node, _load(node.name))))]
+        return [node, _added(ast.Expr(self.described(node, _load(node.name))))]
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:  # type: ignore[override]
         return ast.copy_location(self.described(node, node), node)

@@ -1,0 +1,110 @@
+"""pk.execute gives main code the meaning that it has in a translated program."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pk2cpp as pk
+import pytest
+
+GOLDEN = Path(__file__).resolve().parents[1] / "golden"
+SPACES = pytest.mark.parametrize("space", [pk.Default, pk.Debug], ids=lambda space: space.name)
+
+scale = "hidden by the field of this name"
+runs = 0
+
+
+@pk.workload
+class Ramp:
+    def __init__(self, n, scale):
+        self.n: int = n
+        self.scale: int = scale
+        self.cells: pk.View1D[pk.int64] = pk.View([n], pk.int64)
+        self.total: int = 0
+        self.log = []
+
+    @pk.main
+    def run(self):
+        global runs
+        runs += 1
+        side: int = sqrt(n + 1)  # noqa: F821
+        side *= 1.5
+        parts: list[int] = [2.5, side]
+        parts[1] /= 2
+        pk.parallel_for(n, lambda i: scale * i + side, cells)  # noqa: F821
+        self.total = pk.parallel_reduce(n, self.add)  # noqa: F821
+        kept = pk.parallel_reduce(self.n, self.add)
+        printf("%d %s %s\n", side, parts, kept)  # noqa: F821
+        self.log.append(pk.get_default_space())
+
+    @pk.workunit
+    def add(self, i: int, acc: pk.Acc[int]):
+        acc += cells[i]  # noqa: F821
+
+    @pk.callback
+    def second_by_name(self):
+        self.log.append("first")
+
+    @pk.callback
+    def first_by_name(self):
+        self.log.append(pk.get_default_space())
+
+
+@SPACES
+def test_main_has_bare_fields_unimported_names_and_converting_annotations(space, capsys):
+    before, default = runs, pk.get_default_space()
+    small, large = Ramp(4, 10), Ramp(9, 1)
+    for workload in (small, large):
+        pk.execute(space, workload)
+    small.scale = 100
+    pk.execute(space, small)
+
+    assert capsys.readouterr().out == "3 [2, 1] 72\n4 [2, 2] 72\n3 [2, 1] 612\n"
+    assert list(small.cells) == [3, 103, 203, 303]
+    assert repr(small.total) == "612.0"
+    assert large.log == [default if space is pk.Default else space, "first", default]
+    assert runs == before + 3
+
+
+@pk.workload
+class Binner:
+    def __init__(self, keys):
+        self.keys: pk.View1D[float] = pk.array(np.array(keys))
+        self.counts: pk.View1D[int] = pk.View([0], int)
+
+    @pk.main
+    def run(self):
+        sorter = pk.BinSort(self.keys, pk.BinOp1D(self.keys, 2, 0.0, 4.0))
+        sorter.create_permute_vector()
+        self.counts = sorter.get_bin_count()
+
+
+def test_a_sorters_result_resizes_the_view_in_its_field():
+    binner = Binner([3.0, 0.5, 2.5])
+    alias = binner.counts
+    pk.execute(pk.Default, binner)
+    assert binner.counts is alias and list(alias) == [1, 2, 0]
+
+
+def test_an_error_in_main_has_its_line_and_restores_the_space():
+    default = pk.get_default_space()
+    with pytest.raises(ValueError, match="outside the bins") as caught:
+        pk.execute(pk.Debug, Binner([9.0]))
+    (frame,) = [entry for entry in caught.traceback if entry.name == "run"]
+    assert str(frame.statement).strip() == "sorter.create_permute_vector()"
+    assert pk.get_default_space() is default
+
+
+def test_execute_needs_a_space_and_a_main():
+    with pytest.raises(TypeError, match="one @pk.main method"):
+        pk.execute(pk.Default, object())
+    with pytest.raises(TypeError, match="execution space"):
+        pk.execute("OpenMP", Binner([1.0]))
+
+
+@pytest.mark.parametrize("name", ["workload", "bin_sort"])
+def test_a_workload_prints_what_its_translation_does(name):
+    command = [sys.executable, "-m", "pk2cpp", GOLDEN / f"{name}.py"]
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    assert output == (GOLDEN / f"{name}.out").read_text()
