@@ -11,17 +11,10 @@ const Type& type_of_object(const Value& object) {
   return object.as<HostPath>() != nullptr ? object.as<HostPath>()->type : object.as<Expr>()->type();
 }
 
-/// Python gives `__name` a different meaning in each class.
 std::string mangled(const Class* owner, const std::string& name) {
   return owner != nullptr && name.starts_with("__") && !name.ends_with("__")
              ? "_" + owner->definition->text + name
              : name;
-}
-
-std::string mangled(const Context& cx, const std::string& name) {
-  const Scope* scope = cx.scope;
-  while (scope->owner == nullptr && scope->parent != nullptr) scope = scope->parent;
-  return mangled(scope->owner, name);
 }
 
 void define_member(Context& cx, Class& type, const syntax::Stmt& stmt) {
@@ -54,7 +47,7 @@ void define_member(Context& cx, Class& type, const syntax::Stmt& stmt) {
 }
 
 /// Refuses to make an object that would behave in ways that translation does not follow.
-void check_class(Context& cx, const Class& type, Span use) {
+void check_class(Context& cx, const Class& type) {
   const syntax::Stmt& definition = *type.definition;
   for (const syntax::Expr& decorator : definition.decorators) {
     const std::string role = role_of(cx, {decorator}, type.scope);
@@ -70,7 +63,7 @@ void check_class(Context& cx, const Class& type, Span use) {
     if (type.members.contains(special))
       cx.unsupported(type.members.at(special).span, fmt::format("'{}'", special));
   }
-  if (type.base != nullptr) check_class(cx, *type.base, use);
+  if (type.base != nullptr) check_class(cx, *type.base);
 }
 
 Value bound(Context& cx, Value member, const Value* self, Span span) {
@@ -88,10 +81,7 @@ void find_annotated_fields(Class& type) {
   if (type.base != nullptr) type.annotated_fields = type.base->annotated_fields;
   const auto constructor = type.members.find("__init__");
   if (constructor == type.members.end() || constructor->second.as<Closure>() == nullptr) return;
-  for (const syntax::Stmt& stmt : constructor->second.as<Closure>()->definition->body) {
-    if (!stmt.is(StmtKind::AnnAssign) || !stmt.exprs[0].is(ExprKind::Attribute)) continue;
-    type.annotated_fields[mangled(&type, stmt.exprs[0].text)] = {&stmt.exprs[1], type.scope};
-  }
+  add_annotated_fields(*constructor->second.as<Closure>(), type.annotated_fields);
 }
 
 Type field_annotation(Context& cx, const Type& object, const std::string& name) {
@@ -116,6 +106,20 @@ Type field_annotation(Context& cx, const Type& object, const std::string& name) 
 }
 
 }  // namespace
+
+std::string mangled_name(const Context& cx, const std::string& name) {
+  const Scope* scope = cx.scope;
+  while (scope->owner == nullptr && scope->parent != nullptr) scope = scope->parent;
+  return mangled(scope->owner, name);
+}
+
+void add_annotated_fields(const Closure& constructor,
+                          std::map<std::string, Class::FieldAnnotation>& fields) {
+  for (const syntax::Stmt& stmt : constructor.definition->body) {
+    if (!stmt.is(StmtKind::AnnAssign) || !stmt.exprs[0].is(ExprKind::Attribute)) continue;
+    fields[mangled(constructor.owner, stmt.exprs[0].text)] = {&stmt.exprs[1], constructor.scope};
+  }
+}
 
 void define_class(Context& cx, const syntax::Stmt& definition) {
   if (cx.scope->parent != nullptr) cx.unsupported(definition.span, "a class inside a function");
@@ -159,7 +163,7 @@ Type instance_type(Context& cx, const Class& type, const std::string& variant, T
 }
 
 Value construct(Context& cx, const Class& type, Arguments arguments) {
-  check_class(cx, type, arguments.span);
+  check_class(cx, type);
   // Objects built from different types get records of their own. In kernels numbers share one,
   // since annotations convert them; on the host integers do, and so do floats.
   std::string variant;
@@ -206,7 +210,7 @@ Type kernel_field_type(Context& cx, const Type& object, std::size_t index) {
 }
 
 Value object_attribute(Context& cx, const Value& object, const std::string& written, Span span) {
-  const std::string name = mangled(cx, written);
+  const std::string name = mangled_name(cx, written);
   if (object.is("super")) {
     const std::optional<Value> member =
         find_member((*object.arguments()[0].as<const Class*>())->base, name);
@@ -244,8 +248,8 @@ Value object_attribute(Context& cx, const Value& object, const std::string& writ
 
 void assign_attribute(Context& cx, const Value& object, const std::string& written,
                       const Value& given, Span span) {
-  const std::string name = mangled(cx, written);
-  if (object.as<HostPath>() != nullptr) {
+  const std::string name = mangled_name(cx, written);
+  if (object.as<HostPath>() != nullptr || (object.entity() != nullptr && cx.module.hosted)) {
     cx.refuse(Diag::SharedWrite, span,
               "a kernel cannot assign to the field '{}'; store into a view, or use a reduction",
               name);

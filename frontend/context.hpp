@@ -80,6 +80,9 @@ struct Scope {
   bool is_package = false;
   const Class* owner = nullptr;              // Of a method.
   std::optional<Value> self = std::nullopt;  // Likewise.
+
+  /// Instead of a module's bindings: what a name stands for in a running interpreter.
+  std::function<std::optional<Value>(const std::string&, Span)> find_live = nullptr;
 };
 
 /// Where in the hierarchy of parallelism code runs.

@@ -195,6 +195,11 @@ Value object_attribute(Context& cx, const Value& object, const std::string& name
 void assign_attribute(Context& cx, const Value& object, const std::string& name, const Value& value,
                       Span span);
 
+/// Python gives `__name` a different meaning in each class.
+std::string mangled_name(const Context& cx, const std::string& name);
+void add_annotated_fields(const Closure& constructor,
+                          std::map<std::string, Class::FieldAnnotation>& fields);
+
 /// The type that kernels see a field as.
 Type kernel_field_type(Context& cx, const Type& object, std::size_t field);
 

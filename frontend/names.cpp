@@ -280,8 +280,13 @@ Value read_name(Context& cx, const std::string& name, Span span) {
   Scope& home = *home_of(cx.scope, name);
   if (home.parent != nullptr) return read_binding(cx, home, name, span);
   if (std::optional<Value> field = read_bare_field(cx, name, span)) return *field;
-  if (home.locals->contains(name) || home.bindings.contains(name)) {
-    const Value value = read_binding(cx, home, name, span);
+  std::optional<Value> found = home.find_live ? home.find_live(name, span) : std::nullopt;
+  if (!home.find_live && (home.locals->contains(name) || home.bindings.contains(name)))
+    found = read_binding(cx, home, name, span);
+  if (found) {
+    const Value value = found->entity() != nullptr && home.find_live
+                            ? found->entity()->read(cx, span).value_or(*found)
+                            : *found;
     // As in PyKokkos, a workunit called `sin` can use the function of that name.
     const auto* closure = cx.in_kernel() ? value.as<Closure>() : nullptr;
     const bool yields =
@@ -347,7 +352,7 @@ void mark_failed(Context& cx, const std::string& name) {
 
 void assign_name(Context& cx, const std::string& name, const Value& assigned, Span span) {
   Scope& home = *home_of(cx.scope, name);
-  if (home.parent == nullptr && cx.scope->locals->nonlocals.contains(name)) {
+  if (home.parent == nullptr && !home.find_live && cx.scope->locals->nonlocals.contains(name)) {
     cx.refuse(Diag::UndefinedName, span, "no enclosing function has a variable '{}'", name);
   }
   if (cx.in_kernel() && home.frame->nest == Nest::Host) {

@@ -66,8 +66,7 @@ std::string key_of(const Value& value) {
           [](const Generator&) { return std::string("generator"); },
           [](const std::shared_ptr<const Entity>& entity) { return entity->key() + ";"; },
           [](const Class* type) {
-            return fmt::format("class{}:{};", type->definition->span.file,
-                               type->definition->span.begin);
+            return fmt::format("class{};", static_cast<const void*>(type->definition));
           },
           [](const Scope* module) { return fmt::format("module{};", module->id); }},
       value.node);

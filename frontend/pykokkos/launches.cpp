@@ -32,7 +32,7 @@ std::optional<Scalar> real_precision(Context& cx, const Closure& workunit,
         given->second.is(TypeKind::View))
       return given->second.scalar;
   }
-  if (!workunit.self) return std::nullopt;
+  if (!workunit.self || workunit.self->entity() != nullptr) return std::nullopt;
   const Type& object = workunit.self->as<HostPath>()->type;
   for (const auto& [name, declared] : cx.instance(object).type->annotated_fields) {
     const std::optional<std::size_t> field = find_field(cx, object, name);
@@ -103,7 +103,7 @@ class Launch {
  public:
   Launch(Context& cx, const Value& workunit, Arguments arguments)
       : cx_(cx), workunit_(*workunit.as<Closure>()), arguments_(std::move(arguments)) {
-    if (!workunit_.self) return;
+    if (!workunit_.self || workunit_.self->entity() != nullptr) return;
     if (!workunit_.self->is(TypeKind::Object))
       cx.unsupported(workunit.span, "this method as a kernel");
     object_ = hold(cx, *workunit_.self->as<Expr>(), "functor");
@@ -204,7 +204,8 @@ class Launch {
     const bool is_setting = value.as<Expr>() == nullptr || cx_.known_text(value);
     if (is_setting) {
       if ((value.as<Named>() != nullptr && !value.arguments().empty()) ||
-          (value.as<Closure>() != nullptr && value.as<Closure>()->self))
+          (value.as<Closure>() != nullptr && value.as<Closure>()->self &&
+           value.as<Closure>()->self->entity() == nullptr))
         expr_of(cx_, value);
       settings_.emplace(parameter.name, value);
       return;

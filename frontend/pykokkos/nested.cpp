@@ -196,6 +196,10 @@ Expr find_pool(Context& cx, Span span) {
       if (is_pool)
         pools.emplace_back([&cx, span, name = name] { return read_name(cx, name, span); });
     }
+    if (scope->self && scope->self->entity() != nullptr) {
+      const Value pool = attribute(cx, *scope->self, std::string(pool_attribute), span);
+      if (!pool.is("None")) return expr_of(cx, pool);
+    }
     if (!scope->self || scope->self->as<HostPath>() == nullptr) continue;
     for (Instance::Field& field : cx.instance(scope->self->as<HostPath>()->type).fields) {
       if (field.inference.current()->is(TypeKind::RandomPool))
