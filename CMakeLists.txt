@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(pk2cpp VERSION 0.1.0 LANGUAGES C CXX)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(pk2cpp VERSION ${version} LANGUAGES C CXX)
 
 # Within another project, only the translator is built, and that project's settings are left alone.
 if(PROJECT_IS_TOP_LEVEL)
@@ -12,6 +14,7 @@ else()
   set(BUILD_TESTING OFF)
 endif()
 option(PK2CPP_FETCH "Fetch the source packages that are missing, with pip" OFF)
+set(PK2CPP_KEEP_DIR "" CACHE PATH "A folder for what is worth keeping from one build folder to the next")
 option(PK2CPP_FUZZ "Build tests/fuzz with libFuzzer and AddressSanitizer (needs Clang)" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -25,6 +28,10 @@ if(PK2CPP_FUZZ)
   endif()
   add_compile_options(-gline-tables-only -fsanitize=fuzzer-no-link,address -fno-sanitize-coverage=trace-cmp)
   add_link_options(-fsanitize=address)
+endif()
+
+if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_BINARY_DIR}/venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_BINARY_DIR}/venv/bin/python)
 endif()
 
 include(cmake/Sources.cmake)
@@ -57,7 +64,7 @@ pk2cpp_add_layer(driver pk2cpp_frontend pk2cpp_codegen pk2cpp_runtime ${CMAKE_DL
 file(READ cmake/probe/CMakeLists.txt PROBE_PROJECT)
 file(READ cmake/probe/probe.cmake PROBE_SCRIPT)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-             cmake/probe/CMakeLists.txt cmake/probe/probe.cmake)
+             cmake/probe/CMakeLists.txt cmake/probe/probe.cmake pyproject.toml)
 configure_file(cmake/build_info.cpp.in build_info.cpp @ONLY)
 target_sources(pk2cpp_runtime PRIVATE ${PROJECT_BINARY_DIR}/build_info.cpp)
 

@@ -8,7 +8,7 @@ function(pk2cpp_embedded_kokkos_command command prefix)
   pk2cpp_source_package(sources pykokkos-base 0.0.7)
   if(EXISTS ${sources})
     set(${command} ${CMAKE_COMMAND} -DSOURCES=${sources}/external/kokkos -DPREFIX=${prefix}
-        -DCOMPILER=${CMAKE_CXX_COMPILER}
+        -DCOMPILER=${CMAKE_CXX_COMPILER} -DKEEP_DIR=${PK2CPP_KEEP_DIR}
         -DGENERATOR=${CMAKE_GENERATOR} -DMAKE=${CMAKE_MAKE_PROGRAM}
         -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded_kokkos.cmake PARENT_SCOPE)
   endif()
@@ -37,10 +37,11 @@ endif()
 set(embedded ${PROJECT_BINARY_DIR}/lib/pk2cpp/kokkos)
 pk2cpp_embedded_kokkos_command(install_kokkos ${embedded})
 if(install_kokkos)
-  add_custom_command(OUTPUT ${embedded}/LICENSE COMMAND ${install_kokkos}
+  add_custom_command(OUTPUT kokkos.stamp COMMAND ${install_kokkos}
+                     COMMAND ${CMAKE_COMMAND} -E touch kokkos.stamp
                      DEPENDS cmake/embedded_kokkos.cmake COMMENT "Building Kokkos" VERBATIM)
-  add_custom_target(embedded_kokkos ALL DEPENDS ${embedded}/LICENSE)
-  install(DIRECTORY ${embedded} DESTINATION lib/pk2cpp USE_SOURCE_PERMISSIONS)
+  add_custom_target(embedded_kokkos ALL DEPENDS kokkos.stamp)
+  install(DIRECTORY ${embedded}/ DESTINATION lib/pk2cpp/kokkos USE_SOURCE_PERMISSIONS)
 else()
   find_path(DEFAULT_KOKKOS KokkosConfig.cmake PATHS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH
             ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES ${kokkos_configs} NO_DEFAULT_PATH NO_CACHE)

@@ -6,9 +6,6 @@ if(NOT core_sources)
   return()
 endif()
 
-if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_BINARY_DIR}/venv/bin/python)
-  set(Python_EXECUTABLE ${PROJECT_BINARY_DIR}/venv/bin/python)
-endif()
 find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
 if(Python_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
@@ -36,6 +33,7 @@ target_link_options(_core PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION .)
+  install(PROGRAMS python/command.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME pk2cpp)
 else()
   # This makes python/ a whole package, in which an edit needs no build.
   add_custom_command(TARGET _core POST_BUILD VERBATIM

@@ -1,6 +1,10 @@
 # The source packages that are built with pk2cpp, each pinned by its SHA-256.
 
-set(PK2CPP_SOURCES_DIR ${PROJECT_BINARY_DIR}/deps
+set(deps ${PROJECT_BINARY_DIR}/deps)
+if(PK2CPP_KEEP_DIR)
+  set(deps ${PK2CPP_KEEP_DIR}/deps)
+endif()
+set(PK2CPP_SOURCES_DIR ${deps}
     CACHE PATH "The folder of unpacked source packages (see docs/install.md)")
 
 # Sets `folder` to where the package is unpacked. With PK2CPP_FETCH, pip fetches it if it is not.

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <optional>
 #include <set>
+#include <sstream>
 
 #include "runtime/build_info.hpp"
-#include "runtime/cache.hpp"
 #include "runtime/error.hpp"
 #include "runtime/files.hpp"
 
@@ -131,31 +131,48 @@ void choose_nvcc(Installation& kokkos, const Words& cxx, Key& key) {
   key.add_file_status(find_nvcc());
 }
 
-}  // namespace
-
-Installation find_installation(const fs::path& prefix) {
-  Installation kokkos;
-  kokkos.config_folder = find_config_folder(prefix);
-  for (const fs::path& file : sorted_contents(kokkos.config_folder)) {
-    if (file.extension() == ".cmake") kokkos.config += read_file(file);
-  }
-
-  Key key;
+/// The digest, the host compiler and the compiler, on a line each.
+std::string identify_compiler(Installation kokkos, Key key) {
   const Words cxx = compiler_from_environment();
-  kokkos.is_nvcc = recorded(kokkos.config, "Kokkos_CXX_COMPILER_ID") == "NVIDIA";
   if (kokkos.is_nvcc) {
     choose_nvcc(kokkos, cxx, key);
   } else {
     kokkos.compiler = cxx.empty() ? Words{default_compiler(kokkos.config)} : cxx;
     add_compiler(key, kokkos.compiler);
   }
+  return fmt::format("{}\n{}\n{}\n", key.digest(), kokkos.host_compiler,
+                     join_words(kokkos.compiler));
+}
+
+}  // namespace
+
+Installation find_installation(const fs::path& prefix, const Cache& cache) {
+  Installation kokkos;
+  kokkos.config_folder = find_config_folder(prefix);
+  for (const fs::path& file : sorted_contents(kokkos.config_folder)) {
+    if (file.extension() == ".cmake") kokkos.config += read_file(file);
+  }
+  kokkos.is_nvcc = recorded(kokkos.config, "Kokkos_CXX_COMPILER_ID") == "NVIDIA";
+
   // These act as flags that no command line shows.
+  Key hidden_flags;
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH",
                            "COMPILER_PATH", "GCC_EXEC_PREFIX", "CUDAToolkit_ROOT",
                            "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CRAY_CPU_TARGET"}) {
-    key.add(environment_variable(name));
+    hidden_flags.add(environment_variable(name));
   }
-  kokkos.compiler_digest = key.digest();
+
+  // A read-only cache answers from its notes, so the compiler is not run, and need not be there.
+  Key request = hidden_flags;
+  request.add(kokkos.config_folder.string()).add(kokkos.config).add(environment_variable("CXX"));
+  std::istringstream identity(cache.entry("compiler", request).recall("identity", [&] {
+    return identify_compiler(kokkos, hidden_flags);
+  }));
+  std::string compiler;
+  std::getline(identity, kokkos.compiler_digest);
+  std::getline(identity, kokkos.host_compiler);
+  std::getline(identity, compiler);
+  kokkos.compiler = split_words(compiler);
   return kokkos;
 }
 

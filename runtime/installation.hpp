@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "runtime/cache.hpp"
 #include "runtime/process.hpp"
 
 namespace pk2cpp::runtime {
@@ -23,6 +24,6 @@ struct Installation {
 /// Follows Kokkos_ROOT and CXX. Without them, this is the default that pk2cpp was configured with,
 /// or the Kokkos under `prefix`, the folder above pk2cpp's own. An Error says what to install or
 /// set.
-Installation find_installation(const std::filesystem::path& prefix);
+Installation find_installation(const std::filesystem::path& prefix, const Cache& cache);
 
 }  // namespace pk2cpp::runtime

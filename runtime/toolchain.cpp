@@ -71,6 +71,11 @@ bool names_a_cpu(const std::string& flag) {
          flag.starts_with("-xCORE") || flag.starts_with("-xMIC") || flag == "-mavx";
 }
 
+bool names_this_cpu(const std::string& flag) {
+  return flag.find("native") != std::string::npos || flag.ends_with("Host") ||
+         flag.ends_with("=host");
+}
+
 /// What "native" means here. The nodes of a cluster share a cache, but not always a processor.
 std::string describe_cpu() {
   static const std::set<std::string> fields = {
@@ -139,8 +144,10 @@ Words Toolchain::compile_flags(const BuildOptions& options) const {
 
 Key Toolchain::key(const BuildOptions& options) const {
   Key key;
-  key.add(kokkos.compiler_digest).add(kokkos.config).add(kokkos_macros).add(describe_cpu());
-  key.add_words(compile_flags(options)).add_words(link_flags);
+  key.add(kokkos.compiler_digest).add(kokkos.config).add(kokkos_macros);
+  const Words flags = compile_flags(options);
+  key.add_words(flags).add_words(link_flags);
+  if (std::ranges::any_of(flags, names_this_cpu)) key.add(describe_cpu());
   for (const std::string& library : link_flags) {
     if (library.starts_with('/')) key.add_file_status(library);
   }
@@ -164,7 +171,7 @@ fs::path find_support_folder(const fs::path& prefix) {
 Toolchain find_toolchain(const fs::path& prefix, const Cache& cache) {
   Toolchain toolchain;
   toolchain.support_folder = find_support_folder(prefix);
-  toolchain.kokkos = find_installation(prefix);
+  toolchain.kokkos = find_installation(prefix, cache);
   const Installation& kokkos = toolchain.kokkos;
 
   Key key;

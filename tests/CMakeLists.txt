@@ -5,7 +5,12 @@ add_dependencies(tests pk2cpp)
 find_program(PK2CPP_PYTHON NAMES python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin
              DOC "A Python that has NumPy and pytest")
 set(cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
-set(environment PK2CPP=$<TARGET_FILE:pk2cpp> PK2CPP_CACHE_DIR=${cache})
+if(PK2CPP_KEEP_DIR)
+  set(cache ${PK2CPP_KEEP_DIR}/cache)
+endif()
+# Tests run side by side, where a thread that spins takes the core of another.
+set(environment PK2CPP=$<TARGET_FILE:pk2cpp> PK2CPP_CACHE_DIR=${cache}
+                PYTHONPATH=${PROJECT_SOURCE_DIR}/python OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive)
 
 function(add_test_program name)
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
@@ -23,7 +28,12 @@ function(add_suite name cost)
                                           TIMEOUT 1800 FAIL_REGULAR_EXPRESSION "Running 0 tests")
 endfunction()
 
-foreach(folder codegen runtime)
+# Each folder of GoogleTest files is one program.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders support)
+foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_test_program(${folder}_test ${sources})
   add_suite(${folder} 1 ${folder}_test)
@@ -44,8 +54,11 @@ add_suite(support 100 ${CMAKE_COMMAND} -DPK2CPP=$<TARGET_FILE:pk2cpp> -DGTest_DI
           "-DGENERATOR=${CMAKE_GENERATOR}" -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/support
           -P ${PROJECT_SOURCE_DIR}/cmake/support_tests/run.cmake)
 
-foreach(folder cli syntax differential oracle)
-  add_suite(${folder} 100 ${PK2CPP_PYTHON} -m pytest -q tests/${folder})
+# FOLDER/test_TOPIC.py is the suite FOLDER.TOPIC.
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(file IN LISTS files)
+  string(REGEX REPLACE "/test_(.*)\\.py$" ".\\1" name ${file})
+  add_suite(${name} 10 ${PK2CPP_PYTHON} -m pytest -q tests/${file})
 endforeach()
 
 # Without PK2CPP_FUZZ these are only compiled, which keeps them from going stale.

@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,35 @@ class Tool:
 @pytest.fixture(scope="session")
 def pk2cpp():
     return Tool(os.environ["PK2CPP"])
+
+
+class Build:
+    """The build folder of the pk2cpp under test."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def setting(self, name):
+        lines = (self.folder / "CMakeCache.txt").read_text().splitlines()
+        return next((line.partition("=")[2] for line in lines if line.startswith(f"{name}:")), "")
+
+    def options_to_reuse(self):
+        """Options for CMake, with which a second build of pk2cpp compiles and fetches nothing."""
+        launcher = f"{sys.executable};-IS;{Path(__file__).with_name('reuse.py')};{self.folder}"
+        same = ("PK2CPP_SOURCES_DIR", "PK2CPP_KEEP_DIR", "PK2CPP_CLANG")
+        return [
+            *(f"-D{name}={self.setting(name)}" for name in same),
+            *(f"-DCMAKE_{language}_COMPILER_LAUNCHER={launcher}" for language in ("C", "CXX")),
+            "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
+        ]
+
+
+@pytest.fixture(scope="session")
+def build(pk2cpp):
+    folder = pk2cpp.path.parents[1]
+    if not (folder / "CMakeCache.txt").exists():
+        pytest.skip("the pk2cpp under test is not in its build folder")
+    return Build(folder)
 
 
 @pytest.fixture(autouse=True)

@@ -106,3 +106,44 @@ def test_a_terminal_shows_progress(pk2cpp):
         assert b" s] compiling squares.py" in shown
     os.close(screen)
     os.close(terminal)
+
+
+def test_a_read_only_cache_needs_no_compiler(pk2cpp, printed, spy_folder, monkeypatch):
+    pk2cpp.ok("build", "squares.py", "-o", "/dev/null")
+    files = {path: path.stat().st_mtime_ns for path in spy_folder.glob("the cache*/**/*")}
+    monkeypatch.setenv("PK2CPP_CACHE_READ_ONLY", "1")
+    monkeypatch.setenv("PATH", "")
+    aside = (spy_folder / "spy").rename(spy_folder / "aside")
+    try:
+        assert pk2cpp.ok("run", "squares.py") == printed
+        assert "read-only and lacks" in pk2cpp.error("run", "--checked", "-g", "squares.py")
+        assert "read-only and lacks" in pk2cpp.error("run", "squares.py", CXX="other")
+        assert "read-only" in pk2cpp.error("cache", "--clear")
+    finally:
+        aside.rename(spy_folder / "spy")
+    assert files == {path: path.stat().st_mtime_ns for path in spy_folder.glob("the cache*/**/*")}
+
+
+def test_the_cache_is_shown_bounded_and_cleared(pk2cpp):
+    old = Path(pk2cpp.config()["cache"]) / f"program-{'0' * 32}"
+    old.mkdir()
+    (old / "program").write_bytes(bytes(3 << 10))
+    os.utime(old, (0, 0))
+    shown = pk2cpp.ok("cache", PK2CPP_CACHE_SIZE="1.5m")
+    assert "limit:  1.5 MiB" in shown
+    assert "program: 3.0 KiB in 1 entry" in shown
+
+    (old.parent / "pruned").unlink(missing_ok=True)
+    with stalled_run(pk2cpp, PK2CPP_CACHE_SIZE="1K"):
+        assert not old.exists()
+        assert "running jobs keep" in pk2cpp.ok("cache", "--clear")
+        assert list(old.parent.glob("program-*/generated.cpp"))
+    while pk2cpp.ok("cache", "--clear"):  # Until the killed processes are gone.
+        time.sleep(0.02)
+    assert "size:   0 B in 0 entries" in pk2cpp.ok("cache")
+
+
+@pytest.mark.parametrize("setting", ["SIZE=big", "SIZE=-1G", "SIZE=2X", "SIZE=nan", "READ_ONLY=no"])
+def test_a_bad_setting_is_named(pk2cpp, setting):
+    name, value = f"PK2CPP_CACHE_{setting}".split("=")
+    assert f"{name} is '{value}'" in pk2cpp.error("cache", **{name: value})

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -39,20 +38,6 @@ pk2cpp_add_kernels(app SOURCES kernels.py)
 # Stands in for Kokkos where only the rules of the build are under test, as it compiles at once.
 OWN_KOKKOS = """
 add_library(Kokkos::kokkos INTERFACE IMPORTED)
-"""
-
-# Hands over the objects of the build under test, which saves compiling pk2cpp a second time.
-REUSE = """\
-import os, shutil, sys
-from pathlib import Path
-
-command = sys.argv[2:]
-output = command[command.index("-o") + 1]
-built = Path(sys.argv[1], output.removeprefix("pk2cpp/"))
-if not built.exists():
-    os.execvp(command[0], command)
-shutil.copy(built, output)
-Path(command[command.index("-MF") + 1]).write_text(f"{output}: {command[-1]}")
 """
 
 
@@ -105,26 +90,13 @@ def project(pk2cpp, monkeypatch):
 
 
 @pytest.fixture
-def build_folder(pk2cpp):
-    folder = pk2cpp.path.parents[1]
-    if not (folder / "CMakeCache.txt").exists():
-        pytest.skip("the pk2cpp under test is not in its build folder")
-    return folder
-
-
-def setting(build_folder, name):
-    lines = (build_folder / "CMakeCache.txt").read_text().splitlines()
-    return next((line.partition("=")[2] for line in lines if line.startswith(f"{name}:")), "")
-
-
-@pytest.fixture
 def compiler(pk2cpp, monkeypatch):
     """The compiler that suits the Kokkos under test."""
     monkeypatch.setenv("CXX", pk2cpp.ok("config", "--cxx").strip())
 
 
-def test_a_moved_installation_builds_kernels_and_programs(project, build_folder, compiler, printed):
-    ok("cmake", "--install", build_folder, "--prefix", "installed")
+def test_a_moved_installation_builds_kernels_and_programs(project, build, compiler, printed):
+    ok("cmake", "--install", build.folder, "--prefix", "installed")
     moved = Path("installed").rename("moved here").absolute()
     project.package = moved / "lib/cmake/pk2cpp"
     shutil.copy("squares.py", project.folder)
@@ -133,25 +105,20 @@ def test_a_moved_installation_builds_kernels_and_programs(project, build_folder,
     project.build()
     assert ok("out/app") == "12\n"
     assert ok("out/squares") == printed
-    assert str(build_folder) not in Path("out/build.ninja").read_text()
+    assert str(build.folder) not in Path("out/build.ninja").read_text()
 
 
-def test_as_a_subdirectory(project, build_folder, compiler, kokkos_folder):
-    Path("reuse.py").write_text(REUSE)
-    launcher = f"{sys.executable};{Path('reuse.py').absolute()};{build_folder}"
+def test_as_a_subdirectory(project, build, compiler, kokkos_folder):
     project.configure(
         APPLICATION,
+        *build.options_to_reuse(),
         f"-DKokkos_DIR={kokkos_folder}",
-        f"-DPK2CPP_SOURCES_DIR={setting(build_folder, 'PK2CPP_SOURCES_DIR')}",
-        f"-DCMAKE_C_COMPILER_LAUNCHER={launcher}",
-        f"-DCMAKE_CXX_COMPILER_LAUNCHER={launcher}",
-        "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
         "-DBUILD_TESTING=ON",
         start=f'add_subdirectory("{REPOSITORY}" pk2cpp)',
     )
     project.build()
     assert ok("out/app") == "12\n"
-    assert setting(Path("out"), "CMAKE_BUILD_TYPE") == ""
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in Path("out/CMakeCache.txt").read_text()
     assert not Path("out/pk2cpp/tests").exists()
 
 

@@ -21,6 +21,10 @@ import pytest
         ("--fast-math --strict-fp squares.py", "contradict"),
         ("build squares.py", "-o EXE"),
         ("run --library squares.py", "does not apply"),
+        ("--library --program squares.py", "contradict"),
+        ("--depfile squares.d squares.py", "--depfile needs -o"),
+        ("squares.py -I", "-I needs a value"),
+        ("cache clear", "cache takes no file"),
         ("config squares.py", "config takes no file"),
     ],
 )
@@ -58,3 +62,15 @@ def test_each_form_differs(pk2cpp):
 
 def test_explain_leaves_the_output_alone(pk2cpp):
     assert pk2cpp.ok("--explain", "squares.py") == pk2cpp.ok("squares.py")
+
+
+def test_a_depfile_lists_the_modules(pk2cpp):
+    Path("a $b#").mkdir()
+    Path("a $b#/sizes.py").write_text("SIZE = 10\n")
+    text = Path("squares.py").read_text().replace("(10)", "(SIZE)")
+    Path("a $b#/main.py").write_text(f"from sizes import SIZE\n{text}")
+    pk2cpp.ok("a $b#/main.py", "-o", "main.cpp", "--depfile", "main.d")
+    folder = rf"{Path.cwd()}/a\ $$b\#"
+    lines = [f"{Path.cwd()}/main.cpp:", f"{folder}/main.py", f"{folder}/sizes.py\n"]
+    assert Path("main.d").read_text().split(" \\\n  ") == lines
+    assert "overwrite" in pk2cpp.error("squares.py", "-o", "main.cpp", "--depfile", "squares.py")

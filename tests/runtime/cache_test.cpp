@@ -91,10 +91,10 @@ class EvictionTest : public testing::Test {
     return file;
   }
 
-  std::vector<bool> survivors(const std::vector<fs::path>& files) const {
+  static std::vector<bool> survivors(const std::vector<fs::path>& files) {
     std::vector<bool> present(files.size());
-    std::ranges::transform(files, present.begin(),
-                           [](const fs::path& file) { return fs::exists(file); });
+    std::transform(files.begin(), files.end(), present.begin(),
+                   [](const fs::path& file) { return fs::exists(file); });
     return present;
   }
 

@@ -1,0 +1,116 @@
+"""Runs clang-tidy on C++ files, except those that it has passed with the very same inputs."""
+
+import argparse
+import functools
+import hashlib
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+WORK = ROOT / "build/lint"
+
+# Clang cannot read what g++ precompiles, and lacks one of its warnings.
+GCC_ONLY = re.compile(r" -Winvalid-pch -include (\"[^\"]*\"|\S+)| -Wno-maybe-uninitialized")
+
+Command = dict[str, str]
+
+
+def output_of(*words: str | Path) -> str:
+    return subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def find_commands(files: list[Path], builds: list[Path]) -> list[Command]:
+    """A file that none of the `builds` compiles gets the flags of generated code."""
+    known = {
+        Path(command["file"]).resolve(): command
+        for build in builds
+        for command in json.loads((build / "compile_commands.json").read_text())
+    }
+    flags = " ".join(output_of(ROOT / "build/bin/pk2cpp", "config", "--cxx", "--cxxflags").split())
+    commands = []
+    for file in files:
+        fallback = f"{flags} {shlex.join([f'-I{ROOT}', '-c', str(file)])}"
+        command = known.get(file, {"directory": str(ROOT), "command": fallback})
+        text = GCC_ONLY.sub("", command["command"]) + f" -idirafter {shlex.quote(str(WORK))}"
+        commands.append({"directory": command["directory"], "command": text, "file": str(file)})
+    return commands
+
+
+def offer_openmp_header() -> None:
+    """Only one release's OpenMP can be installed at a time, and it need not be clang-tidy's."""
+    for header in Path("/usr/lib").glob("llvm-*/lib/clang/*/include/omp.h"):
+        shutil.copy(header, WORK)
+
+
+def find_includes(tidy: Path, jobs: int) -> dict[str, list[str]]:
+    """All that each file reads. One that does not preprocess is left out."""
+    database = f"-compilation-database={WORK}/compile_commands.json"
+    scan = [tidy.with_name("clang-scan-deps"), database, "-format=experimental-full", f"-j={jobs}"]
+    result = subprocess.run([str(word) for word in scan], capture_output=True, text=True)
+    units = json.loads(result.stdout)["translation-units"] if result.stdout else []
+    return {step["input-file"]: step["file-deps"] for unit in units for step in unit["commands"]}
+
+
+@functools.cache
+def digest_of(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+def key_of(command: Command, includes: list[str], tool: str) -> str:
+    parts = [tool, command["command"], *(f"{path} {digest_of(path)}" for path in includes)]
+    return hashlib.sha256("\n".join(parts).replace(str(ROOT), "").encode()).hexdigest()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--build", action="append", type=Path, required=True)
+    parser.add_argument("--clang-tidy", required=True)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--passed", type=Path, required=True, help="a folder to remember them in")
+    options = parser.parse_args()
+
+    tidy = Path(shutil.which(options.clang_tidy) or sys.exit(f"no {options.clang_tidy}")).resolve()
+    arguments = [
+        "--quiet",
+        f"--config-file={ROOT}/.clang-tidy",
+        r"--exclude-header-filter=\.pk2cpp/",
+    ]
+    tool = "\n".join([output_of(tidy, "--version"), digest_of(f"{ROOT}/.clang-tidy"), *arguments])
+    for folder in (WORK, options.passed):
+        folder.mkdir(parents=True, exist_ok=True)
+    offer_openmp_header()
+    commands = find_commands([file.resolve() for file in options.files], options.build)
+    (WORK / "compile_commands.json").write_text(json.dumps(commands))
+    includes = find_includes(tidy, options.jobs)
+
+    def check(command: Command) -> str:
+        file = command["file"]
+        mark = options.passed / key_of(command, includes[file], tool) if file in includes else None
+        if mark and mark.exists():
+            return "unchanged"
+        result = subprocess.run(
+            [tidy, *arguments, "-p", WORK, file], capture_output=True, text=True
+        )
+        if result.returncode != 0:
+            print(result.stdout + result.stderr, end="", flush=True)
+            return "failed"
+        if mark:
+            mark.touch()
+        return "passed"
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        outcomes = list(pool.map(check, commands))
+    counts = (f"{outcomes.count(word)} {word}" for word in ("unchanged", "passed", "failed"))
+    print("clang-tidy:", ", ".join(counts))
+    return int("failed" in outcomes)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
