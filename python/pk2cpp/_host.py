@@ -39,14 +39,14 @@ class RandomPool(_core.Pool):
     """The generators that pk.rand draws from: a kernel has one pool, as a field or an argument."""
 
     def __init__(self, bits: int, seed: int, num_states: int | None) -> None:
-        self.seed = operator.index(seed) % 2**64
+        self.seed = operator.index(seed)
         self.num_states = num_states  # Kokkos sizes a pool by the concurrency of its space.
         super().__init__(bits, self.seed)
 
     @functools.cached_property
     def generator(self) -> "np.random.Generator":
         """What pk.rand draws from in the Debug space."""
-        return np.random.default_rng(self.seed)
+        return np.random.default_rng(self.seed % 2**64)
 
 
 class Random_XorShift64_Pool(RandomPool):

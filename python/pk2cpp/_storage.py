@@ -45,9 +45,9 @@ class HostStorage:
     def can_alias_on_host(self) -> bool:
         return True
 
-    def share(self, key: Any = None) -> Array:
+    def share(self) -> Array:
         """A NumPy array that the user may keep: an alias, or failing that a read-only copy."""
-        array: Array = self.array if key is None else self.array[key]
+        array: Array = self.array
         return array
 
     def is_on_device(self) -> bool:
@@ -60,8 +60,8 @@ class HostStorage:
             return False
         return bool(self.array.__array_interface__ == other.array.__array_interface__)
 
-    def _snapshot(self, key: Any) -> Array:
-        copy: Array = np.array(self.read() if key is None else self.read()[key])
+    def _snapshot(self) -> Array:
+        copy: Array = np.array(self.read())
         copy.flags.writeable = False
         return copy
 
@@ -131,11 +131,11 @@ class MirroredStorage(HostStorage):
     def can_alias_on_host(self) -> bool:
         return not self.mirror.device_leases
 
-    def share(self, key: Any = None) -> Array:
+    def share(self) -> Array:
         if self.mirror.device_leases:
-            return self._snapshot(key)
+            return self._snapshot()
         self.mirror.to_host(True)
-        return np.asarray(_HostLease(self.mirror, self.array if key is None else self.array[key]))
+        return np.asarray(_HostLease(self.mirror, self.array))
 
     def is_on_device(self) -> bool:
         return bool(self.mirror.device >= 0 and not self.mirror.host_leases)
@@ -148,6 +148,7 @@ class MirroredStorage(HostStorage):
 
     def lease_device(self) -> tuple[int, object]:
         """The device address, and an object that keeps it valid and current."""
+        self.mirror.host_turn = None
         if self.mirror.host_leases:
             raise BufferError(
                 "a view cannot be exported to the device while a NumPy array shares its host "
@@ -232,8 +233,8 @@ class DeviceStorage(HostStorage):
     def can_alias_on_host(self) -> bool:
         return False
 
-    def share(self, key: Any = None) -> Array:
-        return self._snapshot(key)
+    def share(self) -> Array:
+        return self._snapshot()
 
     def is_on_device(self) -> bool:
         return True

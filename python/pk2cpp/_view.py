@@ -5,42 +5,34 @@ from __future__ import annotations
 import math
 import operator
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+import weakref
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from . import _core, _dtypes, _exports, _spaces, _storage
+from ._operators import Operators
 from ._spaces import Layout, MemorySpace, Trait
 from ._storage import Array, DeviceStorage, HostStorage
 
 _MAX_RANK = 8
+_NUMBERS = (int, float, complex, np.generic)
 _Self = TypeVar("_Self", bound="View")
 
 
-def _operator(name: str) -> Callable[..., Any]:
-    def apply(*operands: Any) -> Any:
-        from ._compute import apply_operator
+class _HostTurn:
+    """A mirror drops this before it turns to the device, which ends the view's direct access."""
 
-        return apply_operator(name, *operands)
+    def __init__(self, view: View) -> None:
+        self._view = weakref.ref(view)
 
-    return apply
-
-
-def _binary_operators(name: str) -> tuple[Callable[..., Any], ...]:
-    """The plain, the reflected and the in-place form."""
-    plain = _operator(name)
-
-    def in_place(view: View, other: Any) -> View:
-        from ._compute import update
-
-        update(view, getattr(operator, "i" + name.rstrip("_")), other)
-        return view
-
-    return plain, lambda view, other: plain(other, view), in_place
+    def __del__(self) -> None:
+        if (view := self._view()) is not None:
+            view._plain = None
 
 
-class View(_core.ViewBase):
+class View(Operators):
     """An array of up to eight dimensions, whose elements start at zero.
 
     On a GPU it has a copy on each side, and its data moves when the other side has changed it.
@@ -202,7 +194,15 @@ class View(_core.ViewBase):
             return storage.element(key)
         if not self._shape:
             return self._select(key)
-        return storage.share(key) if storage.can_alias_on_host() else Subview(self, key)
+        return self._plain[key] if self._begin_host_turn() else Subview(self, key)
+
+    def _begin_host_turn(self) -> bool:
+        """Lets indexing go straight to a mirrored view's host side until the device wants it."""
+        storage = self._storage
+        if self._plain is None and self._shape and storage.can_alias_on_host():
+            storage.mirror.host_turn = _HostTurn(self)
+            self._plain = storage.share()
+        return self._plain is not None
 
     def _select(self, key: Any) -> Any:
         key = self._key(key)
@@ -244,7 +244,8 @@ class View(_core.ViewBase):
 
     def _store(self, key: Any, value: Any) -> None:
         key = self._key(key)
-        if self._plain is not None and isinstance(value, (int, float)):
+        is_element = type(key) is int or (type(key) is tuple and not self._is_slice(key))
+        if is_element and isinstance(value, _NUMBERS) and self._begin_host_turn():
             self._plain[key] = value
             return
         storage = self._storage
@@ -359,26 +360,6 @@ class View(_core.ViewBase):
         # This protocol's consumers hold the view and never say when they are done with it.
         self._leases = {**(self._leases or {}), self._storage: lease}
         return interface
-
-    __add__, __radd__, __iadd__ = _binary_operators("add")
-    __sub__, __rsub__, __isub__ = _binary_operators("sub")
-    __mul__, __rmul__, __imul__ = _binary_operators("mul")
-    __truediv__, __rtruediv__, __itruediv__ = _binary_operators("truediv")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _binary_operators("floordiv")
-    __mod__, __rmod__, __imod__ = _binary_operators("mod")
-    __pow__, __rpow__, __ipow__ = _binary_operators("pow")
-    __matmul__, __rmatmul__, __imatmul__ = _binary_operators("matmul")
-    __and__, __rand__, __iand__ = _binary_operators("and_")
-    __or__, __ror__, __ior__ = _binary_operators("or_")
-    __xor__, __rxor__, __ixor__ = _binary_operators("xor")
-    __eq__, __ne__ = _operator("eq"), _operator("ne")
-    __lt__, __le__, __gt__, __ge__ = map(_operator, ("lt", "le", "gt", "ge"))
-    __pos__, __neg__, __abs__, __invert__ = map(_operator, ("pos", "neg", "abs", "invert"))
-    __hash__ = object.__hash__
-
-    if TYPE_CHECKING:
-
-        def __buffer__(self, flags: int, /) -> memoryview: ...
 
 
 class Subview(View):

@@ -34,6 +34,7 @@ class Mirror:
             self.newer = "host"
 
     def to_device(self, write, offset):
+        self.host_turn = None
         self.device = 0
         if self.newer == "host" or (self.host_leases and self.newer != "device"):
             self.memory[:] = self.root
@@ -123,6 +124,18 @@ def test_a_device_alias_is_never_stale(view):
     del alias
     assert mirrors[0].device_leases == 0
     assert_array_equal(view.data, [[1, 6, 1], [1, 40, 9]])
+
+
+def test_indexing_on_the_host_leaves_no_alias_behind(view):
+    column = view[:, 0]
+    for _ in range(2):
+        view[0][1] += 10
+        column[1] += 100
+        view[1][2] += 1000
+        launch_increment(view)
+        assert mirrors[0].host_leases == 0
+    view[0][0] = -1
+    assert_array_equal(np.from_dlpack(view), [[-1, 22, 2], [202, 2, 2002]])
 
 
 def test_the_cuda_array_interface_keeps_its_memory_through_a_resize(view):
