@@ -104,7 +104,11 @@ class Guard {
     if (auto* loop = stmt.as<While>()) move_condition_inside(*loop, stmt.span);
 
     Needs needs{.one_lane = is_store(stmt)};
-    for (const Expr* expr : expressions_of(stmt)) needs.add(context_.analysis.of(*expr));
+    // A launch's own expressions are evaluated on the host, or by one worker after it.
+    const auto* parallel = stmt.as<Parallel>();
+    if (parallel == nullptr || parallel->level != Level::Launch) {
+      for (const Expr* expr : expressions_of(stmt)) needs.add(context_.analysis.of(*expr));
+    }
     if (needs.one_lane && !needs.all_lanes && can_run_alone(stmt)) {
       add_to_single(std::move(stmt));
       return;
