@@ -1,7 +1,6 @@
 """The harness of DaCe's PolyBench programs. `python -m pk2cpp` serves it as `polybench`."""
 
 import argparse
-
 import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
