@@ -224,6 +224,18 @@ def test_numbers_at_their_edges_are_those_of_a_compiled_kernel(space):
     np.testing.assert_allclose(out, expected, rtol=1e-9)
 
 
+def test_checked_stops_at_an_integer_division_by_zero(monkeypatch):
+    def invert(i, cells):
+        cells[i] = 6 // cells[i]
+
+    cells = np.array([2, 0])
+    pk.parallel_for(2, invert, cells=cells)
+    assert cells.tolist() == [3, 0]
+    monkeypatch.setattr(_settings.current, "checked", True)
+    with pytest.raises(ZeroDivisionError):
+        pk.parallel_for(2, invert, cells=cells)
+
+
 class Base:
     def offset(self, i: int) -> int:
         return i / 2

@@ -94,6 +94,18 @@ def rebuild(function: FunctionType, node: Definition, owner: str, tools: list[An
     return result
 
 
+def evaluated_annotations(function: FunctionType) -> dict[str, Any]:
+    """From Python 3.14 on, asking runs them, which may fail and which pdb should not step into."""
+    tracer = sys.gettrace()
+    sys.settrace(None)
+    try:
+        return function.__annotations__
+    except (NameError, AttributeError):
+        return {}
+    finally:
+        sys.settrace(tracer)
+
+
 def mangled(owner: str, name: str) -> str:
     private = name.startswith("__") and not name.endswith("__") and owner.strip("_")
     return f"_{owner.lstrip('_')}{name}" if private else name

@@ -87,6 +87,7 @@ class Converter(ast.NodeTransformer):
 
     def __init__(self, function: FunctionType, node: Definition, owner: str) -> None:
         self.function, self.root, self.owner = function, node, owner
+        self.evaluated = definitions.evaluated_annotations(function)
         self.tools: list[Any] = []
         self.variables: dict[str, Kind | None] = {}  # Those in scope, as annotated so far.
 
@@ -107,7 +108,7 @@ class Converter(ast.NodeTransformer):
 
     def annotation(self, definition: Definition, name: str, node: ast.expr | None) -> Kind | None:
         """Of a parameter or the result. Those of a closure may name what it did not capture."""
-        evaluated = self.function.__annotations__.get(name) if definition is self.root else None
+        evaluated = self.evaluated.get(name) if definition is self.root else None
         return kind_of(evaluated) or read_annotation(node, self.function)
 
     def declare(self, node: Definition) -> None:

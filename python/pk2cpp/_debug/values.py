@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from .. import _settings
+
 Array = np.ndarray[Any, np.dtype[Any]]
 Operator = Callable[[Any, Any], Any]
 NUMBERS = (int, float, complex, np.number, np.bool_)
+_DIVISIONS = (operator.floordiv, operator.mod, divmod)
 
 
 def stored(dtype: np.dtype[Any], value: Any) -> Any:
@@ -35,6 +38,8 @@ def operate(operation: Operator, left: Any, right: Any) -> Any:
         return operation(left, right)
     if operation is operator.pow or operation is pow:
         return _power(left, right)
+    if _settings.current.checked and operation in _DIVISIONS and _are_integers(left, right):
+        divmod(int(left), int(right))  # Raises for a divisor of zero.
     try:
         return operation(left, right)
     except ZeroDivisionError:
@@ -46,8 +51,12 @@ def operate(operation: Operator, left: Any, right: Any) -> Any:
         return operation(stored(dtype, left), stored(dtype, right))
 
 
+def _are_integers(*numbers: Any) -> bool:
+    return all(isinstance(number, int | np.integer) for number in numbers)
+
+
 def _power(base: Any, exponent: Any) -> Any:
-    if isinstance(base, int | np.integer) and isinstance(exponent, int | np.integer):
+    if _are_integers(base, exponent):
         if exponent >= 0:
             return base**exponent
         base, exponent = float(base), float(exponent)
