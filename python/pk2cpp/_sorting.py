@@ -108,13 +108,13 @@ class BinSort:
         self._has_permutation = True
 
     def sort(self, values: Any) -> None:
-        """Permutes `values` along their first axis."""
+        """Permutes `values` along their first axis, and leaves any beyond the keys in place."""
         if not self._has_permutation:
             raise ValueError("sort() needs create_permute_vector() first")
-        if len(values) != len(self._permutation):
+        if len(values) < len(self._permutation):
             raise ValueError(f"cannot sort {len(values)} values by {len(self._permutation)} keys")
         permuted = host_values(values)[self._permutation]
-        _arrays.array(values)[...] = permuted
+        _arrays.array(values)[: len(permuted)] = permuted
 
     def get_permute_vector(self) -> View:
         return _arrays.owning(self._permutation.copy())

@@ -38,7 +38,7 @@ def test_integer_keys_in_a_slice():
     keys = table[:4, 0]
     sorter = permuted(keys, pk.BinOp1D(keys, 5, 0, 3))
     assert list(sorter.get_bin_count()) == [1, 1, 0, 2, 0, 0]
-    sorter.sort(table[:4, :])
+    sorter.sort(table)
     assert_array_equal(table, [[0, 3], [1, 1], [3, 0], [3, 2], [9, 4]])
 
 
@@ -54,5 +54,5 @@ def test_mistakes_raise():
     with pytest.raises(ValueError, match="create_permute_vector"):
         sorter.sort(keys[:2])
     sorter.create_permute_vector()
-    with pytest.raises(ValueError, match="3 values by 2 keys"):
-        sorter.sort(keys)
+    with pytest.raises(ValueError, match="1 values by 2 keys"):
+        sorter.sort(keys[:1])
