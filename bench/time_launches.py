@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 import pk2cpp as pk
 
 BENCH = Path(__file__).resolve().parent

@@ -14,8 +14,9 @@ import math
 import sys
 
 import numpy as np
-import pk2cpp as pk
 from mpi4py import MPI
+
+import pk2cpp as pk
 
 RATE = 0.2  # Diffusivity * time step / spacing**2. Above 0.25 the scheme is unstable.
 

@@ -11,8 +11,10 @@ import sys
 import threading
 
 import numpy as np
-import pk2cpp as pk
 import pytest
+
+import pk2cpp as pk
+from pk2cpp import _settings
 
 LAST = -1
 

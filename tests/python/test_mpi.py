@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+
 from pk2cpp import _core
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "halo_exchange.py"

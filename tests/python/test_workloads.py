@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pk2cpp as pk
 import pytest
+
+import pk2cpp as pk
 
 GOLDEN = Path(__file__).resolve().parents[1] / "golden"
 SPACES = pytest.mark.parametrize("space", [pk.Default, pk.Debug], ids=lambda space: space.name)
@@ -25,7 +26,7 @@ class Ramp:
         self.log = []
 
     @pk.main
-    def run(self):
+    def run(self) -> None:
         global runs
         runs += 1
         side: int = sqrt(n + 1)  # noqa: F821
