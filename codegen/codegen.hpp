@@ -14,6 +14,10 @@ struct Options {
 /// A program if the module has an entry, else a header-only library of its launchers.
 std::string emit_cpp(const ir::Module& module, const Sources& sources, const Options& options);
 
+/// C++ to append to a library, which instantiates all its templates once. It is only for checking:
+/// it does not link.
+std::string emit_instances(const ir::Module& module);
+
 // For code that is appended to a hosted module's.
 
 /// The qualified name of a launcher, which takes its parameters as the IR has them.

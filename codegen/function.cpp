@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "codegen/literals.hpp"
 #include "codegen/wrap.hpp"
 
 namespace pk2cpp::codegen {
@@ -12,16 +11,6 @@ namespace pk2cpp::codegen {
 using namespace ir;
 
 namespace {
-
-/// What to call the template parameter that stands for the symbol's type, if one does.
-std::string generic_name(const Symbol& symbol) {
-  if (symbol.type.is_policy()) return "Policy";
-  if (symbol.type.is(TypeKind::Team)) return "Member";
-  if (symbol.type.is(TypeKind::RandomPool)) return "Pool";
-  if (!symbol.type.is(TypeKind::View)) return "";
-  const std::string name = camel_case(symbol.name);
-  return name.ends_with("View") ? name : name + "View";
-}
 
 bool breaks_out(const Block& block) {
   return std::any_of(block.begin(), block.end(), [](const Stmt& stmt) {
@@ -66,10 +55,6 @@ void FunctionWriter::write_definition() {
   out_.comments(function_.comments);
   signature(" {");
   out_.indent(1);
-  if (!module_.entry && !module_.hosted && function_.kind == FunctionKind::Launcher &&
-      !function_.internal) {
-    view_assertions();
-  }
   block(function_.body);
   if (!function_.result.is(TypeKind::None) && !always_returns(function_.body)) {
     out_.line("return {};");
@@ -90,7 +75,7 @@ void FunctionWriter::signature(std::string_view ending) {
   std::vector<std::string> parameters;
   for (const SymbolId id : function_.parameters) {
     const Symbol& symbol = module_[id];
-    const std::string generic = generic_name(symbol);
+    const std::string generic = generic_name(symbol.name, symbol.type);
     if (generic.empty() || function_.kind == FunctionKind::Host || symbol.reference ||
         variables_[id].assigned) {
       // Host handles are copied, since the function may replace the one that it was given.
@@ -116,20 +101,6 @@ void FunctionWriter::signature(std::string_view ending) {
     head.insert(0, "inline ");
   }
   out_.line(call(head, parameters).append(ending));
-}
-
-void FunctionWriter::view_assertions() {
-  for (const SymbolId id : function_.parameters) {
-    const Symbol& symbol = module_[id];
-    if (!symbol.type.is(TypeKind::View) || !template_parameters_.contains(id)) continue;
-    const std::string_view scalar = scalar_name(symbol.type.scalar);
-    const std::string test =
-        fmt::format("pk::is_view<{}, {}, {}>", template_parameters_[id], scalar, symbol.type.rank);
-    const std::string message = fmt::format("{} must be a rank-{} view of {}", variables_[id].name,
-                                            symbol.type.rank, scalar);
-    out_.line(call("static_assert", {test, string_literal(message)}) + ";");
-  }
-  out_.blank();
 }
 
 }  // namespace pk2cpp::codegen

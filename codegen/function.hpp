@@ -13,15 +13,23 @@ class FunctionWriter {
  public:
   FunctionWriter(const ir::Module& module, const Outline& outline, ir::FunctionId id, Writer& out);
 
-  /// Each writer does one of the two.
+  /// The struct that holds a launch's kernel, in a library.
+  struct Home {
+    std::vector<std::string> arguments;  // The fields that the launcher's parameters have become.
+    std::vector<std::string> taken;      // Names that a variable must not hide.
+    std::string tag;
+    std::string member_type;  // What to call the type of a member of a team.
+  };
+
+  /// Each writer does one of the three.
   void write_declaration();
   void write_definition();
+  void write_members(const ir::Parallel& launch, const Home& home);
 
  private:
   // function.cpp
   void signature(std::string_view ending);
   std::string parameter(ir::SymbolId id, const std::string& type);
-  void view_assertions();
 
   // statements.cpp
   void block(const ir::Block& statements);
@@ -48,6 +56,8 @@ class FunctionWriter {
   void run_by_runner(const ir::Parallel& parallel);
   void launch(const ir::Parallel& parallel, const Reduction& reduction);
   void launch_final(const ir::Parallel& parallel);
+  std::vector<std::string> body_parameters(const ir::Parallel& parallel, const Reduction& reduction,
+                                           const std::string& member_type);
   std::string open_lambda(const ir::Parallel& parallel, const Reduction& reduction);
   void finish_lambda(const ir::Parallel& parallel, const Reduction& reduction);
   void dispatch(const ir::Parallel& parallel, const Reduction& reduction, const Dispatch& form);

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "codegen/names.hpp"
+#include "codegen/wrap.hpp"
 
 namespace pk2cpp::codegen {
 
@@ -12,15 +12,20 @@ using namespace ir;
 
 namespace {
 
-bool writes_to_console(const Expr& expr) {
+/// Whether it reports bad input to a kernel, on which the GPU can also just abort.
+bool may_stop(const Expr& expr) {
   if (expr.is(BinaryOp::Power) && is_signed(expr.type().scalar)) {
     return integer_value(expr[1]).value_or(-1) < 0;
   }
   if (const auto* external = expr.as<External>()) return !external->adapters.empty();
+  return expr.is(Builtin::IntegerRoot) || expr.is(Builtin::TeamScratch) ||
+         expr.is(Builtin::ThreadScratch);
+}
+
+bool writes_to_console(const Expr& expr) {
   const auto* intrinsic = expr.as<Intrinsic>();
   return expr.is(Builtin::Printf) || expr.is(Builtin::Print) || expr.is(Builtin::PrintLine) ||
-         expr.is(Builtin::Fail) || expr.is(Builtin::IntegerRoot) || expr.is(Builtin::TeamScratch) ||
-         expr.is(Builtin::ThreadScratch) ||
+         expr.is(Builtin::Fail) ||
          (intrinsic != nullptr && name_of(intrinsic->builtin).starts_with("Checked"));
 }
 
@@ -55,6 +60,21 @@ std::string space_name(Space space) {
   return fmt::format("pk::{}", space_names[static_cast<std::size_t>(space)]);
 }
 
+std::string reducer_name(Reducer reducer, Scalar scalar) {
+  constexpr std::array names = {"Sum",  "Prod", "Min",    "Max",    "BAnd",   "BOr",
+                                "LAnd", "LOr",  "MinLoc", "MaxLoc", "MinMax", "MinMaxLoc"};
+  return fmt::format("pk::{}<{}>", names[static_cast<std::size_t>(reducer)], scalar_name(scalar));
+}
+
+std::string generic_name(const std::string& name, const Type& type) {
+  if (type.is_policy()) return "Policy";
+  if (type.is(TypeKind::Team)) return "Member";
+  if (type.is(TypeKind::RandomPool)) return "Pool";
+  if (!type.is(TypeKind::View)) return "";
+  const std::string camel = camel_case(name);
+  return camel.ends_with("View") ? camel : camel + "View";
+}
+
 bool is_named_constant(const Symbol& symbol) {
   if (!symbol.constant) return false;
   if (symbol.external) return true;
@@ -64,9 +84,10 @@ bool is_named_constant(const Symbol& symbol) {
   return symbol.type.is(TypeKind::Number) && !is_complex(symbol.type.scalar);
 }
 
-Outline::Outline(const Module& module) : module_(module) {
+Outline::Outline(const Module& module) : exports(find_exports(module)), module_(module) {
   if (module.entry) add(*module.entry);
-  for (std::size_t i = 0; !module.entry && i < module.functions.size(); ++i) {
+  for (Export& owner : exports) add(owner);
+  for (std::size_t i = 0; !module.entry && module.hosted && i < module.functions.size(); ++i) {
     if (module.functions[i].kind == FunctionKind::Launcher) add(static_cast<FunctionId>(i));
   }
   while (!records_wanted_.empty()) place(records_wanted_.extract(records_wanted_.begin()).value());
@@ -88,7 +109,8 @@ void Outline::add(FunctionId id) {
   std::vector<FunctionId> callees;
   walk_expressions(function.body, [&](const Expr& expr) {
     add(expr.type());
-    if (writes_to_console(expr)) console_users_.insert(id);
+    // The console makes a launch wait, which a C++ caller does not expect.
+    if (writes_to_console(expr) || (exports.empty() && may_stop(expr))) console_users_.insert(id);
     if (const auto* call = expr.as<Call>()) callees.push_back(call->function);
     const auto* variable = expr.as<Variable>();
     if (variable != nullptr && is_named_constant(module_[variable->symbol])) {
@@ -101,6 +123,16 @@ void Outline::add(FunctionId id) {
   }
   function_placed_[id] = true;
   functions.push_back(id);
+}
+
+void Outline::add(Export& owner) {
+  for (const Variant& variant : owner.variants) {
+    for (const Kernel& kernel : variant.kernels) {
+      add(kernel.launcher);
+      if (kernel.launch != nullptr) functions.pop_back();
+    }
+  }
+  owner.functions_before = functions.size();
 }
 
 void Outline::add(const Type& type) {
@@ -142,11 +174,12 @@ void Outline::choose_names() {
   for (const RecordId id : records) pool.expect(module_[id].name);
   for (const SymbolId id : constants) pool.expect(module_[id].name);
 
-  // Launchers choose first, as C++ callers know them by name.
+  name_exports(pool);
   const std::set<FunctionId> in_source_order(functions.begin(), functions.end());
   for (const bool launchers : {true, false}) {
     for (const FunctionId id : in_source_order) {
-      if ((module_[id].kind == FunctionKind::Launcher) != launchers) continue;
+      if ((module_[id].kind == FunctionKind::Launcher) != launchers || function_names_.contains(id))
+        continue;
       function_names_[id] = pool.take(module_[id].name);
     }
   }
@@ -165,6 +198,50 @@ void Outline::choose_names() {
       field_names_[id].push_back(module_[id].external ? field.name : fields.take(field.name));
     }
   }
+}
+
+/// They choose first, as C++ callers know them by name.
+void Outline::name_exports(NamePool& pool) {
+  for (const Export& owner : exports) pool.expect(owner.name);
+  for (Export& owner : exports) {
+    // A type with the namespace's name would capture qualified calls.
+    const bool captures = owner.is_functor && safe_name(owner.name) == namespace_name;
+    owner.name = pool.take(captures ? owner.name + "_" : owner.name);
+    if (owner.is_functor) type_names.insert(owner.name);
+  }
+  for (Export& owner : exports) {
+    for (Variant& variant : owner.variants) {
+      if (variant.kernels[0].launch == nullptr) {
+        function_names_[variant.kernels[0].launcher] = variant.body_name =
+            pool.take("run_" + owner.name, true);
+      } else if (!owner.is_functor) {
+        type_names.insert(variant.body_name = pool.take(camel_case(owner.name) + "Kernel", true));
+      }
+      NamePool members(&type_names);
+      for (const std::string_view name : functor_protocol) members.forbid(std::string(name));
+      for (Kernel& kernel : variant.kernels) {
+        if (owner.is_functor) pool.forbid(kernel.name = members.take(kernel.name));
+      }
+      for (Kernel& kernel : variant.kernels) {
+        if (variant.kernels.size() > 1)
+          pool.forbid(kernel.tag = members.take(kernel.name + "_tag"));
+      }
+    }
+  }
+}
+
+std::string Outline::value_type(const Parallel& parallel) const {
+  std::vector<std::string> types;
+  for (const Accumulator& each : parallel.accumulators)
+    types.push_back(type_name(module_[each.symbol].type));
+  return types.size() == 1 ? types[0] : "pk::Tuple<" + listed(types) + ">";
+}
+
+std::string Outline::reducer(const Parallel& parallel) const {
+  std::vector<std::string> reducers;
+  for (const Accumulator& each : parallel.accumulators)
+    reducers.push_back(reducer_name(each.reducer, module_[each.symbol].type.scalar));
+  return reducers.size() == 1 ? reducers[0] : "pk::Combined<" + listed(reducers) + ">";
 }
 
 std::string Outline::type_name(const Type& type) const {

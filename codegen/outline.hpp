@@ -1,12 +1,15 @@
 // What a generated file holds, in which order, and under which names.
 #pragma once
 
+#include <array>
 #include <set>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
+#include "codegen/exports.hpp"
+#include "codegen/names.hpp"
 #include "ir/ir.hpp"
 
 namespace pk2cpp::codegen {
@@ -14,6 +17,15 @@ namespace pk2cpp::codegen {
 std::string_view scalar_name(ir::Scalar scalar);
 std::string_view layout_name(ir::Layout layout);
 std::string space_name(ir::Space space);
+std::string reducer_name(ir::Reducer reducer, ir::Scalar scalar);
+
+/// What to call the template parameter that stands for the type of `name`, if one does.
+std::string generic_name(const std::string& name, const ir::Type& type);
+
+/// Members that Kokkos looks for in a functor. It tells a launcher called init from its own.
+inline constexpr std::array functor_protocol = {
+    "final",           "join",        "value_type", "value_count",
+    "execution_space", "device_type", "shmem_size", "team_shmem_size"};
 
 /// Whether a module-level constant is defined once. The others are spelt out at each use, since
 /// device code cannot refer to them.
@@ -29,6 +41,7 @@ class Outline {
   std::vector<ir::RecordId> records;
   std::set<ir::RecordId> records_declared_ahead;
   std::set<ir::SymbolId> constants;
+  std::vector<Export> exports;  // The launchers that become structs are not among the functions.
 
   std::string namespace_name;
   std::unordered_set<std::string> type_names;  // Which nothing may hide.
@@ -44,6 +57,10 @@ class Outline {
   }
   std::string type_name(const ir::Type& type) const;
 
+  /// Of all the accumulators together.
+  std::string value_type(const ir::Parallel& parallel) const;
+  std::string reducer(const ir::Parallel& parallel) const;
+
   /// Whether the function, or one that it calls, may print or report a failure.
   bool needs_console(ir::FunctionId id) const { return console_users_.contains(id); }
 
@@ -52,7 +69,9 @@ class Outline {
   void add(const ir::Type& type);
   void place(ir::RecordId id);
   void place_parts(const ir::Type& type, bool by_value);
+  void add(Export& owner);
   void choose_names();
+  void name_exports(NamePool& pool);
 
   const ir::Module& module_;
   std::unordered_map<ir::FunctionId, bool> function_placed_;

@@ -37,55 +37,42 @@ std::string kokkos_function(Pattern pattern, bool recoverable = false) {
          names[static_cast<std::size_t>(pattern)];
 }
 
-std::string reducer_type(Reducer reducer, Scalar scalar) {
-  constexpr std::array names = {"Sum",  "Prod", "Min",    "Max",    "BAnd",   "BOr",
-                                "LAnd", "LOr",  "MinLoc", "MaxLoc", "MinMax", "MinMaxLoc"};
-  return fmt::format("pk::{}<{}>", names[static_cast<std::size_t>(reducer)], scalar_name(scalar));
-}
-
 std::string_view range_name(Level level) {
   if (level == Level::ThreadVector) return "Kokkos::ThreadVectorRange";
   return level == Level::TeamVector ? "Kokkos::TeamVectorRange" : "Kokkos::TeamThreadRange";
+}
+
+/// Kokkos 3.4 sums only whole words by itself.
+bool is_plain_sum(const Parallel& parallel, const Module& module) {
+  return parallel.accumulators.size() == 1 && parallel.accumulators[0].reducer == Reducer::Sum &&
+         ir::bit_width(module[parallel.accumulators[0].symbol].type.scalar) >= 32;
 }
 
 }  // namespace
 
 FunctionWriter::Reduction FunctionWriter::prepare_reduction(const Parallel& parallel) {
   if (parallel.accumulators.empty()) return {};
-  std::vector<std::string> reducers;
-  std::vector<std::string> types;
-  for (const Accumulator& accumulator : parallel.accumulators) {
-    const Type& type = module_[accumulator.symbol].type;
-    reducers.push_back(reducer_type(accumulator.reducer, type.scalar));
-    types.push_back(outline_.type_name(type));
-  }
-  if (reducers.size() == 1) {
+  const std::string reducer = outline_.reducer(parallel);
+  const std::string type = outline_.value_type(parallel);
+  if (parallel.accumulators.size() == 1) {
     const std::string& result = variables_[parallel.accumulators[0].result].name;
-    // Kokkos 3.4 sums only whole words by itself.
-    const bool is_sum = parallel.accumulators[0].reducer == Reducer::Sum &&
-                        ir::bit_width(module_[parallel.accumulators[0].symbol].type.scalar) >= 32;
-    return {reducers[0], types[0], result, is_sum ? result : call(reducers[0], {result}), ""};
+    return {reducer, type, result,
+            is_plain_sum(parallel, module_) ? result : call(reducer, {result}), ""};
   }
-  const std::string reducer = "pk::Combined<" + listed(reducers) + ">";
-  const std::string type = "pk::Tuple<" + listed(types) + ">";
   const std::string results = variables_.fresh("results");
   out_.line(type + " " + results + "{};");
   return {reducer, type, results, call(reducer, {results}), variables_.fresh("partials")};
 }
 
-std::string FunctionWriter::open_lambda(const Parallel& parallel, const Reduction& reduction) {
+std::vector<std::string> FunctionWriter::body_parameters(const Parallel& parallel,
+                                                         const Reduction& reduction,
+                                                         const std::string& member_type) {
   variables_.open_block();
   std::vector<std::string> parameters;
   for (const SymbolId index : parallel.indices) {
-    std::string type = "const std::int64_t";
-    if (module_[index].type.is(TypeKind::Team)) {
-      const auto* policy = parallel.domain[0].as<Variable>();
-      type = policy != nullptr && template_parameters_.contains(policy->symbol)
-                 ? "typename " + template_parameters_[policy->symbol]
-                 : outline_.type_name(parallel.domain[0].type());
-      type = fmt::format("const {}::member_type&", type);
-    }
-    parameters.push_back(parameter(index, type));
+    const bool is_team = module_[index].type.is(TypeKind::Team);
+    parameters.push_back(
+        parameter(index, is_team ? "const " + member_type + "&" : "const std::int64_t"));
   }
   if (!reduction.partials.empty()) {
     parameters.push_back(reduction.value_type + "& " + reduction.partials);
@@ -95,7 +82,17 @@ std::string FunctionWriter::open_lambda(const Parallel& parallel, const Reductio
   if (parallel.pattern == Pattern::Scan) {
     parameters.push_back(parallel.is_final ? parameter(*parallel.is_final, "const bool") : "bool");
   }
-  return call(parallel.level == Level::Launch ? "KOKKOS_LAMBDA" : "[&]", parameters) + " {";
+  return parameters;
+}
+
+std::string FunctionWriter::open_lambda(const Parallel& parallel, const Reduction& reduction) {
+  const auto* policy = parallel.domain[0].as<Variable>();
+  const std::string policy_type = policy != nullptr && template_parameters_.contains(policy->symbol)
+                                      ? "typename " + template_parameters_[policy->symbol]
+                                      : outline_.type_name(parallel.domain[0].type());
+  return call(parallel.level == Level::Launch ? "KOKKOS_LAMBDA" : "[&]",
+              body_parameters(parallel, reduction, policy_type + "::member_type")) +
+         " {";
 }
 
 void FunctionWriter::finish_lambda(const Parallel& parallel, const Reduction& reduction) {
@@ -222,23 +219,76 @@ void FunctionWriter::launch_final(const Parallel& parallel) {
                        call("pk::once", {expressions_.loose(parallel.domain[0]).whole()})) +
             ";");
   if (console) out_.line(call("pk::open_console", {once}) + ";");
-  const std::string opening =
-      kokkos_function(replaces ? Pattern::Reduce : Pattern::For, console && module_.hosted) + "(" +
-      string_literal(parallel.label + "_final") + ", " + once;
-  const std::string code = expressions_.loose(final_call).whole();
+  std::vector<std::string> arguments = {string_literal(parallel.label + "_final"), once,
+                                        variables_.fresh("finish")};
+  std::string parameters = "std::int64_t";
+  std::string code = expressions_.loose(final_call).whole();
   if (replaces) {
     const std::string value = variables_.fresh("value");
-    out_.open(fmt::format("{}, KOKKOS_LAMBDA(std::int64_t, {}& {}) {{", opening,
-                          outline_.type_name(final_call.type()), value));
-    out_.line(assignment(value, "=", code) + ";");
-    out_.close(fmt::format("}}, {}({}));", reducer_type(Reducer::Sum, final_call.type().scalar),
-                           variables_[parallel.accumulators[0].result].name));
-  } else {
-    out_.open(opening + ", KOKKOS_LAMBDA(std::int64_t) {");
-    out_.line(code + ";");
-    out_.close("});");
+    parameters += ", " + outline_.type_name(final_call.type()) + "& " + value;
+    code = assignment(value, "=", code);
+    arguments.push_back(call(reducer_name(Reducer::Sum, final_call.type().scalar),
+                             {variables_[parallel.accumulators[0].result].name}));
   }
+  out_.open("const auto " + arguments[2] + " = KOKKOS_LAMBDA(" + parameters + ") {");
+  out_.line(code + ";");
+  out_.close("};");
+  out_.line(
+      call(kokkos_function(replaces ? Pattern::Reduce : Pattern::For, console && module_.hosted),
+           arguments) +
+      ";");
   if (console) out_.line(call("pk::flush_console", {once}) + ";");
+}
+
+void FunctionWriter::write_members(const Parallel& launch, const Home& home) {
+  for (const std::string& name : home.taken) variables_.forbid(name);
+  variables_.forbid(home.member_type);
+  for (std::size_t i = 0; i < home.arguments.size(); ++i) {
+    variables_[function_.parameters[i + 1]].name = home.arguments[i];
+  }
+  const std::vector<std::string> tag(home.tag.empty() ? 0 : 1, home.tag);
+  const auto open = [&](const std::string& name, std::vector<std::string> parameters) {
+    parameters.insert(parameters.begin(), tag.begin(), tag.end());
+    out_.open(call("KOKKOS_FUNCTION void " + name, parameters) + " const {");
+  };
+  const auto close = [&] {
+    out_.close("}");
+    out_.blank();
+  };
+
+  Reduction reduction;
+  if (launch.pattern != Pattern::For)
+    reduction = {outline_.reducer(launch), outline_.value_type(launch), "", "", ""};
+  if (launch.accumulators.size() > 1) reduction.partials = variables_.fresh("partials");
+  if (launch.domain[0].type().is(TypeKind::TeamPolicy))
+    out_.line("template <class " + home.member_type + ">");
+  open("operator()", body_parameters(launch, reduction, home.member_type));
+  finish_lambda(launch, reduction);
+  close();
+
+  if (launch.pattern != Pattern::For && !is_plain_sum(launch, module_)) {
+    const std::string into = variables_.fresh("into");
+    const std::string other = variables_.fresh("other");
+    const std::string partial = "pk::Partial<" + reduction.value_type + ">& ";
+    open("init", {reduction.value_type + "& " + into});
+    out_.line(assignment(into, "=", reduction.reducer + "::identity()") + ";");
+    out_.close("}");
+    open("join", {partial + into, "const " + partial + other});
+    out_.line(call("pk::fold<" + reduction.reducer + ">", {into, other}) + ";");
+    close();
+  }
+  if (!launch.final_call) return;
+
+  const std::string result = variables_.fresh("result");
+  for (std::size_t i = 0; i < launch.accumulators.size(); ++i) {
+    variables_[launch.accumulators[i].result].name =
+        reduction.partials.empty() ? result : fmt::format("pk::get<{}>({})", i, result);
+  }
+  const std::string code = expressions_.loose(*launch.final_call).whole();
+  open("final", {reduction.value_type + "& " + result});
+  out_.line((launch.final_call->type().is(TypeKind::None) ? code : assignment(result, "=", code)) +
+            ";");
+  close();
 }
 
 void FunctionWriter::run_by_runner(const Parallel& parallel) {
@@ -258,7 +308,7 @@ void FunctionWriter::run_by_runner(const Parallel& parallel) {
   for (const Accumulator& accumulator : parallel.accumulators) {
     const Type& type = module_[accumulator.symbol].type;
     parameters.push_back(parameter(accumulator.symbol, outline_.type_name(type) + "&"));
-    reducers.push_back(call(reducer_type(accumulator.reducer, type.scalar),
+    reducers.push_back(call(reducer_name(accumulator.reducer, type.scalar),
                             {variables_[accumulator.result].name}));
   }
   const std::string lambda =

@@ -11,6 +11,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "codegen/includes.hpp"
+
 namespace pk2cpp::codegen {
 namespace {
 
@@ -35,18 +37,6 @@ std::string declared_by(std::string_view line) {
   if (is_class) line = line.substr(0, line.find(" : "));
   line = line.substr(0, line.find_last_of(name_characters) + 1);
   return std::string(line.substr(line.find_last_not_of(name_characters) + 1));
-}
-
-std::set<std::string> support_names_in(std::string_view code) {
-  std::set<std::string> names;
-  for (const std::string_view prefix : {"pk::", "pk2cpp::"}) {
-    for (auto at = code.find(prefix); at != std::string_view::npos; at = code.find(prefix, at)) {
-      at += prefix.size();
-      names.emplace(code.substr(at, code.find_first_not_of(name_characters, at) - at));
-    }
-  }
-  names.erase("");
-  return names;
 }
 
 struct Part {

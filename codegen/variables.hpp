@@ -28,6 +28,8 @@ class Variables {
   const std::string& declare(ir::SymbolId id);
   std::string fresh(std::string_view name) { return pool_.take(name, true); }
 
+  void forbid(const std::string& name) { pool_.forbid(name); }
+
   void open_block() { pool_.open_block(); }
   void close_block() { pool_.close_block(); }
 

@@ -115,8 +115,9 @@ void check_library(const Arguments& arguments, const std::string& source) {
 }
 
 void record_python_output(const std::string& name) {
-  const Outcome python = runtime::run({{PK2CPP_PYTHON, "-m", "oracle", name + ".py"},
-                                       {"PYTHONPATH=" PK2CPP_SOURCE_DIR "/tests/oracle"}});
+  const Outcome python = runtime::run(
+      {{PK2CPP_PYTHON, "-m", "pk2cpp", "--space", "debug", name + ".py"},
+       {"PYTHONPATH=" PK2CPP_SOURCE_DIR "/tests/oracle:" PK2CPP_SOURCE_DIR "/python"}});
   ASSERT_EQ(python.status, 0) << python.err;
   expect_recorded(name + ".out", python.out);
 }

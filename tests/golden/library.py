@@ -1,4 +1,4 @@
-# pk2cpp: --library
+# pk2cpp: --library --signature Extent.widest()->pk.Max
 # Kernels alone, for C++ callers: annotations give their types.
 import pykokkos as pk
 
@@ -32,3 +32,20 @@ def row_sums(team: pk.TeamMember, matrix: pk.View2D[float], sums: pk.View1D[floa
         sums[row] = total
 
     pk.single(pk.PerTeam(team), publish)
+
+
+# One header serves both precisions.
+@pk.functor
+class Extent:
+    def __init__(self, x: pk.View1D[pk.real], half: pk.View1D[pk.real]):
+        self.x = x
+        self.half = half
+
+    @pk.workunit
+    def widest(self, i: int, most: pk.Acc[pk.real]):
+        """Finds the greatest magnitude."""
+        most = max(most, abs(self.x[i]))
+
+    @pk.function
+    def final(self, most):
+        self.half[0] = most / 2

@@ -90,18 +90,18 @@ KOKKOS_INLINE_FUNCTION T conj(T x) {
   return x;
 }
 
-template <class T>
-KOKKOS_INLINE_FUNCTION T degrees(T x) {
+template <class A, class T = std::common_type_t<A>>
+KOKKOS_INLINE_FUNCTION T degrees(A x) {
   return x * (T(180) / T(3.141592653589793));
 }
 
-template <class T>
-KOKKOS_INLINE_FUNCTION T radians(T x) {
+template <class A, class T = std::common_type_t<A>>
+KOKKOS_INLINE_FUNCTION T radians(A x) {
   return x * (T(3.141592653589793) / T(180));
 }
 
-template <class T>
-KOKKOS_INLINE_FUNCTION T rsqrt(T x) {
+template <class A, class T = std::common_type_t<A>>
+KOKKOS_INLINE_FUNCTION T rsqrt(A x) {
   return 1 / std::sqrt(x);
 }
 

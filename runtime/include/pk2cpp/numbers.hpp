@@ -169,8 +169,9 @@ KOKKOS_INLINE_FUNCTION constexpr T shift_right(A value, B count) {
   return static_cast<T>(detail::is_negative(value) ? -1 : 0);
 }
 
-template <class T>
-KOKKOS_INLINE_FUNCTION auto abs(T x) {
+template <class A, class T = std::common_type_t<A>>
+KOKKOS_INLINE_FUNCTION auto abs(A number) {
+  const T x = number;
   if constexpr (detail::is_complex<T>) {
     return std::hypot(x.real(), x.imag());
   } else if constexpr (std::is_floating_point_v<T>) {

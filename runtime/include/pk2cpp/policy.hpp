@@ -7,6 +7,7 @@
 
 #include <pk2cpp/errors.hpp>
 #include <pk2cpp/format.hpp>
+#include <pk2cpp/reducers.hpp>
 #include <pk2cpp/tuple.hpp>
 
 namespace pk2cpp {
@@ -104,16 +105,6 @@ void require_scratch(Index level, Index bytes) {
                     Policy::execution_space::name());
 }
 
-/// On a GPU, Kokkos joins the teams' results in a tree over the first warp of one team. Where that
-/// has gaps, it joins in a zero for each, which only a sum survives.
-inline void require_whole_shuffles(int league, int threads) {
-  if (threads <= 0 || threads >= 32 || (threads & (threads - 1)) == 0 || league <= threads) return;
-  raise("ValueError",
-        format("the team size times the vector length is {}, but for this reduction on a "
-               "GPU it must be a power of two or at least 32",
-               threads));
-}
-
 /// A body and its reducer as one functor, the only form that every Kokkos can give a limit for.
 template <class Team, class Body, class Reducer>
 struct BodyWithReducer {
@@ -207,10 +198,7 @@ template <class Policy, class Body, class Reducer>
 void require_fit(const Policy& policy, const Body& body, const Kokkos::ParallelReduceTag& tag,
                  const Reducer& reducer) {
   if constexpr (Kokkos::is_reducer<Reducer>::value) {
-    if (!detail::is_host_space<typename Policy::execution_space>) {
-      detail::require_whole_shuffles(policy.league_size(),
-                                     policy.team_size() * policy.impl_vector_length());
-    }
+    require_whole_shuffles(policy);
     require_fit(policy,
                 detail::BodyWithReducer<typename Policy::member_type, Body, Reducer>{body, reducer},
                 tag);

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <limits>
+#include <string>
 #include <utility>
 
+#include <pk2cpp/errors.hpp>
 #include <pk2cpp/numbers.hpp>
 #include <pk2cpp/tuple.hpp>
 
@@ -193,5 +195,19 @@ using MinMaxLoc = detail::Reducer<detail::LocateBoth<T>>;
 /// Reduces a Tuple, each item with its own reducer.
 template <class... Reducers>
 using Combined = detail::Reducer<detail::Each<std::index_sequence_for<Reducers...>, Reducers...>>;
+
+/// On a GPU, Kokkos joins the teams' results in a tree over the first warp of one team. Where that
+/// has gaps, it joins in a zero for each, which only a sum survives.
+template <class Policy>
+void require_whole_shuffles(const Policy& policy) {
+  if (detail::is_host_space<typename Policy::execution_space>) return;
+  const int threads = policy.team_size() * policy.impl_vector_length();
+  if (threads <= 0 || threads >= 32 || (threads & (threads - 1)) == 0 ||
+      policy.league_size() <= threads)
+    return;
+  raise("ValueError",
+        "the team size times the vector length is " + std::to_string(threads) +
+            ", but for this reduction on a GPU it must be a power of two or at least 32");
+}
 
 }  // namespace pk2cpp

@@ -1,0 +1,79 @@
+#include "codegen/includes.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace pk2cpp::codegen {
+namespace {
+
+struct Part {
+  std::string_view header;
+  std::string_view names;  // Between spaces. One that ends in * stands for all that start so.
+};
+
+constexpr std::array parts = {
+    Part{"library",
+         " Input Output Partial SpaceOf can_access first_false fold has_space is_md_range "
+         "is_number is_range is_result is_teams is_view is_writable_view launch_reduction "
+         "policy_of tagged "},
+    Part{"library",
+         " Slice Subview extent lower_bound omitted range_length size subview upper_bound "},
+    Part{"atomic", " atomic_* "},
+    Part{"checked", " checked_* "},
+    Part{"console", " fail flush_console open_console print printf println "},
+    Part{
+        "math",
+        " acos acosh asin asinh atan atan2 atanh cbrt ceil conj copysign cos cosh cyl_bessel_j0 "
+        "cyl_bessel_j1 degrees erf erfc exp exp2 expm1 fabs fdim floor fma fmax fmin fmod gcd "
+        "hypot "
+        "isfinite isinf isnan isqrt ldexp lgamma log log10 log1p log2 logb nearbyint nextafter pow "
+        "radians remainder rint round rsqrt signbit sin sinh sqrt tan tanh tgamma trunc "},
+    Part{"numbers",
+         " abs floordiv max min mod order power real_power shift_left shift_right true_divide "},
+    Part{"random", " RandomPool draw "},
+    Part{"reducers",
+         " BAnd BOr Combined Extrema LAnd LOr Located Max MaxLoc Min MinLoc MinMax "
+         "MinMaxLoc Prod Sum require_whole_shuffles "},
+    Part{"scan", " inclusive_scan parallel_scan "},
+    Part{"spaces", " Serial OpenMP Threads Cuda HIP SYCL "},
+    Part{"split", " split "},
+    Part{"team",
+         " broadcast lanes league_rank league_size scratch scratch_size team_rank team_size "
+         "unflatten "},
+    Part{"tuple", " FixedList Tuple get "},
+};
+
+bool declares(const Part& part, const std::string& name) {
+  const std::string family = name.substr(0, name.find('_') + 1) + "*";
+  return part.names.find(" " + name + " ") != std::string_view::npos ||
+         part.names.find(" " + family + " ") != std::string_view::npos;
+}
+
+}  // namespace
+
+std::set<std::string> support_names_in(std::string_view code) {
+  constexpr std::string_view name_characters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  std::set<std::string> names;
+  for (const std::string_view prefix : {"pk::", "pk2cpp::"}) {
+    for (auto at = code.find(prefix); at != std::string_view::npos; at = code.find(prefix, at)) {
+      at += prefix.size();
+      names.emplace(code.substr(at, code.find_first_not_of(name_characters, at) - at));
+    }
+  }
+  names.erase("");
+  return names;
+}
+
+std::set<std::string> support_headers_for(std::string_view code) {
+  std::set<std::string> headers = {"pk2cpp/library.hpp"};
+  for (const std::string& name : support_names_in(code)) {
+    const auto* part =
+        std::ranges::find_if(parts, [&](const Part& each) { return declares(each, name); });
+    if (part == parts.end()) return {"pk2cpp.hpp", "pk2cpp/library.hpp"};
+    headers.insert("pk2cpp/" + std::string(part->header) + ".hpp");
+  }
+  return headers;
+}
+
+}  // namespace pk2cpp::codegen

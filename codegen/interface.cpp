@@ -1,0 +1,244 @@
+#include "codegen/interface.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/literals.hpp"
+#include "codegen/wrap.hpp"
+
+namespace pk2cpp::codegen {
+
+using namespace ir;
+
+namespace {
+
+/// "a, b and c"
+std::string in_words(const std::vector<std::string>& items, std::string_view conjunction) {
+  if (items.size() == 1) return items[0];
+  return fmt::format("{} {} {}", fmt::join(items.begin(), items.end() - 1, ", "), conjunction,
+                     items.back());
+}
+
+std::string joined(const std::vector<std::string>& terms, std::string_view op) {
+  return aligned(fmt::format("{}", fmt::join(terms, fmt::format(" {}{}", op, gap))));
+}
+
+std::string policy_description(const Kernel& kernel) {
+  if (kernel.launch == nullptr) return "an instance of an execution space";
+  const Type& policy = kernel.launch->domain[0].type();
+  if (policy.is(TypeKind::MDRangePolicy))
+    return fmt::format("a Kokkos::MDRangePolicy of rank {}", policy.rank);
+  return policy.is(TypeKind::TeamPolicy) ? "a Kokkos::TeamPolicy"
+                                         : "a count or a Kokkos::RangePolicy";
+}
+
+/// Keeps the names that the kernels' code refers to from being hidden.
+void forbid_outer_names(const Module& module, const Outline& outline, const Variant& variant,
+                        NamePool& pool) {
+  for (const Kernel& kernel : variant.kernels) {
+    pool.forbid(kernel.name);
+    pool.forbid(kernel.tag);
+    walk_expressions(module[kernel.launcher].body, [&](const Expr& expr) {
+      if (const auto* callee = expr.as<Call>()) pool.forbid(outline.name(callee->function));
+      const auto* variable = expr.as<Variable>();
+      if (variable != nullptr && is_named_constant(module[variable->symbol]))
+        pool.forbid(outline.name(variable->symbol));
+    });
+  }
+  for (const std::string_view name : functor_protocol) pool.forbid(std::string(name));
+  pool.forbid("init");
+}
+
+}  // namespace
+
+Interface::Interface(const Module& module, const Outline& outline, const Export& owner,
+                     const Variant& variant)
+    : outline_(outline), owner_(owner), variant_(variant) {
+  NamePool pool(&outline.type_names);
+  forbid_outer_names(module, outline, variant, pool);
+  for (const Argument& argument : variant.arguments) pool.expect(argument.name);
+  for (const Argument& argument : variant.arguments) names.push_back(pool.take(argument.name));
+
+  // The user's own variables keep their names.
+  for (const Kernel& kernel : variant.kernels) {
+    walk(module[kernel.launcher].body, [&](const Stmt& stmt) {
+      const auto* declare = stmt.as<Declare>();
+      if (declare != nullptr && !module[declare->symbol].temporary &&
+          module[declare->symbol].name != "result")
+        pool.expect(module[declare->symbol].name);
+    });
+  }
+  pool.forbid(owner.name);
+  pool.forbid(outline.namespace_name);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    std::string generic = generic_name(variant.arguments[i].name, variant.arguments[i].type);
+    if (generic.empty() && decides(i)) generic = camel_case(names[i]) + "Number";
+    generics.push_back(generic.empty() ? "" : pool.take(generic, true));
+  }
+  const bool is_program = variant.kernels[0].launch == nullptr;
+  policy = pool.take(is_program ? "space" : "policy", true);
+  policy_type = pool.take(is_program ? "ExecutionSpace" : "Policy", true);
+  result = pool.take("result", true);
+  result_type = pool.take("Result", true);
+  member_type = pool.take("Member", true);
+  misfit = pool.take("misfit", true);
+}
+
+bool Interface::decides(std::size_t argument) const {
+  return std::ranges::count(owner_.deciding, argument) > 0;
+}
+
+std::vector<std::string> Interface::generic_names(bool of_numbers) const {
+  std::vector<std::string> chosen;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!generics[i].empty() && (of_numbers || !variant_.arguments[i].type.is(TypeKind::Number)))
+      chosen.push_back(generics[i]);
+  }
+  return chosen;
+}
+
+std::vector<std::string> Interface::parameters() const {
+  std::vector<std::string> all;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string type = generics[i].empty() ? outline_.type_name(variant_.arguments[i].type)
+                                                 : "const " + generics[i] + "&";
+    all.push_back(type + " " + names[i]);
+  }
+  return all;
+}
+
+std::string Interface::stored_type(std::size_t argument) const {
+  const Argument& stored = variant_.arguments[argument];
+  if (stored.type.is(TypeKind::View)) {
+    return fmt::format("pk::{}<{}, {}, {}>", stored.written ? "Output" : "Input",
+                       generics[argument], scalar_name(stored.type.scalar), stored.type.rank);
+  }
+  return stored.type.is(TypeKind::RandomPool) ? generics[argument]
+                                              : outline_.type_name(stored.type);
+}
+
+std::string Interface::type_test(const Argument& argument, const std::string& generic) const {
+  const std::string_view scalar = scalar_name(argument.type.scalar);
+  if (argument.type.is(TypeKind::Number))
+    return fmt::format("pk::is_number<{}, {}>", generic, scalar);
+  return fmt::format("pk::is_{}view<{}, {}, {}>", argument.written ? "writable_" : "", generic,
+                     scalar, argument.type.rank);
+}
+
+std::string Interface::description(const Argument& argument) const {
+  const Type& type = argument.type;
+  if (type.is(TypeKind::RandomPool))
+    return fmt::format("a Kokkos::Random_XorShift{}_Pool", type.rank);
+  if (!type.is(TypeKind::View)) return outline_.type_name(type);
+  return fmt::format("a rank-{} view of {}{}", type.rank, argument.written ? "non-const " : "",
+                     scalar_name(type.scalar));
+}
+
+std::string Interface::choice_of(const Variant& variant) const {
+  std::vector<std::string> tests;
+  for (const std::size_t i : owner_.deciding)
+    tests.push_back(type_test({"", variant.arguments[i].type}, generics[i]));
+  return joined(tests, "&&");
+}
+
+std::string Interface::condition() const {
+  if (&variant_ != owner_.variants.data()) return choice_of(variant_);
+  std::vector<std::string> others;
+  for (std::size_t i = 1; i < owner_.variants.size(); ++i) {
+    const std::string choice = choice_of(owner_.variants[i]);
+    others.push_back(owner_.deciding.size() > 1 ? "!(" + choice + ")" : "!" + choice);
+  }
+  return others.empty() ? "" : joined(others, "&&");
+}
+
+std::vector<Requirement> Interface::of_arguments() const {
+  std::vector<std::string> deciding;
+  for (const std::size_t i : owner_.deciding) deciding.push_back(names[i]);
+  std::vector<Requirement> requirements;
+  const auto add = [&](std::size_t i) {
+    const Argument& argument = variant_.arguments[i];
+    std::vector<std::string> kinds = {description(argument)};
+    for (const Variant& other : owner_.variants) {
+      const std::string kind = description(other.arguments[i]);
+      if (std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+    }
+    std::string message = names[i] + " must be " + (decides(i) ? in_words(kinds, "or") : kinds[0]);
+    if (kinds.size() > 1 && (!decides(i) || deciding.size() > 1)) {
+      std::vector<std::string> others = deciding;
+      std::erase(others, names[i]);
+      message += ", to go with " + in_words(others, "and");
+    }
+    requirements.push_back({type_test(argument, generics[i]), std::move(message)});
+  };
+  std::ranges::for_each(owner_.deciding, add);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!decides(i) && variant_.arguments[i].type.is(TypeKind::View)) add(i);
+  }
+  return requirements;
+}
+
+Requirement Interface::of_policy(const Kernel& kernel) const {
+  const std::string message = policy + " must be " + policy_description(kernel);
+  if (kernel.launch == nullptr) return {"pk::has_space<" + policy_type + ">", message};
+  const Type& type = kernel.launch->domain[0].type();
+  const std::string test =
+      type.is(TypeKind::MDRangePolicy)
+          ? fmt::format("pk::is_md_range<{}, {}>", policy_type, type.rank)
+          : fmt::format("pk::is_{}<{}>", type.is(TypeKind::TeamPolicy) ? "teams" : "range",
+                        policy_type);
+  return {test, message + ", with no work tag"};
+}
+
+std::string Interface::space_type() const { return "pk::SpaceOf<" + policy_type + ", Space>"; }
+
+std::vector<Requirement> Interface::of_spaces(const Kernel& kernel) const {
+  std::vector<std::string> types = {space_type()};
+  std::vector<std::string> views;
+  for (const std::size_t i : kernel.arguments) {
+    if (!variant_.arguments[i].type.is(TypeKind::View)) continue;
+    types.push_back(generics[i]);
+    views.push_back(names[i]);
+  }
+  if (views.empty()) return {};
+  return {{"pk::can_access<" + listed(types) + ">",
+           "the execution space cannot access the memory of " + in_words(views, "or")}};
+}
+
+Requirement Interface::of_result(const Kernel& kernel) const {
+  const std::string type = outline_.value_type(*kernel.launch);
+  return {
+      "pk::is_result<" + listed({space_type(), result_type, type}) + ">",
+      fmt::format("{} must be a {}, or a rank-0 view of one on the host or in the execution space",
+                  result, flat(type))};
+}
+
+void Interface::write_checks(const std::string& subject,
+                             const std::vector<Requirement>& requirements, Writer& out) const {
+  if (requirements.empty()) return;
+  std::vector<std::string> tests;
+  for (const Requirement& requirement : requirements) tests.push_back(requirement.test);
+  out.line("constexpr int " + misfit + " = " + call("pk::first_false", tests) + ";");
+  for (std::size_t i = 0; i < requirements.size(); ++i) {
+    out.line(call("static_assert", {fmt::format("{} != {}", misfit, i + 1),
+                                    string_literal(subject + ": " + requirements[i].message)}) +
+             ";");
+  }
+}
+
+void Interface::write_table(const Kernel* kernel, bool with_arguments, Writer& out) const {
+  std::vector<std::pair<std::string, std::string>> rows;
+  if (kernel != nullptr) rows.emplace_back(policy, policy_description(*kernel));
+  for (std::size_t i = 0; with_arguments && i < names.size(); ++i) {
+    const Argument& argument = variant_.arguments[i];
+    const char* use = !argument.type.is(TypeKind::View) ? ""
+                      : argument.written                ? ", written"
+                                                        : ", only read";
+    rows.emplace_back(names[i], description({"", argument.type}) + use);
+  }
+  std::size_t width = 0;
+  for (const auto& row : rows) width = std::max(width, row.first.size());
+  for (const auto& [name, text] : rows) out.comment(fmt::format("   {:{}}  {}", name, width, text));
+}
+
+}  // namespace pk2cpp::codegen

@@ -1,0 +1,289 @@
+#include "codegen/library.hpp"
+
+#include <fmt/core.h>
+
+#include "codegen/function.hpp"
+#include "codegen/interface.hpp"
+#include "codegen/literals.hpp"
+#include "codegen/wrap.hpp"
+
+namespace pk2cpp::codegen {
+
+using namespace ir;
+
+namespace {
+
+using Words = std::vector<std::string>;
+
+template <class T>
+std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::string with_arguments(const std::string& name, const Words& arguments) {
+  return arguments.empty() ? name : name + "<" + listed(arguments) + ">";
+}
+
+bool has_pattern(const Kernel& kernel, Pattern pattern) {
+  return kernel.launch != nullptr && kernel.launch->pattern == pattern;
+}
+
+class VariantWriter {
+ public:
+  VariantWriter(const Module& module, const Outline& outline, const Export& owner,
+                const Variant& variant, Writer& out)
+      : module_(module),
+        outline_(outline),
+        owner_(owner),
+        variant_(variant),
+        out_(out),
+        interface_(module, outline, owner, variant),
+        is_first_(&variant == owner.variants.data()) {}
+
+  void write() {
+    const Kernel& kernel = variant_.kernels[0];
+    out_.at(module_[kernel.launcher].span);
+    if (owner_.is_functor) return write_functor();
+    if (kernel.launch != nullptr) {
+      write_template(interface_.generic_names(false));
+      out_.open("struct " + variant_.body_name + " {");
+      write_fields();
+      write_kernels();
+      out_.close("};");
+      out_.blank();
+    }
+    write_launchers(kernel);
+  }
+
+ private:
+  void write_template(const Words& generics, const std::string& last = "") {
+    Words parameters;
+    for (const std::string& generic : generics) parameters.push_back("class " + generic);
+    if (!last.empty()) parameters.push_back(last);
+    if (!parameters.empty()) out_.line("template <" + listed(parameters) + ">");
+  }
+
+  void write_heading(const Words& comments, const std::string& name) {
+    if (is_first_) {
+      out_.comments(comments);
+      if (!comments.empty()) out_.comment("");
+    } else {
+      out_.comment(name + ", for other types.");
+    }
+  }
+
+  void write_fields() {
+    // Kokkos deduces the type of a result only from an operator that is no template.
+    std::set<std::string> value_types;
+    for (const Kernel& kernel : variant_.kernels) {
+      if (!has_pattern(kernel, Pattern::For))
+        value_types.insert(outline_.value_type(*kernel.launch));
+    }
+    if (value_types.size() == 1) out_.line("using value_type = " + *value_types.begin() + ";");
+    for (const Kernel& kernel : variant_.kernels) {
+      if (!kernel.tag.empty()) out_.line("struct " + kernel.tag + " {};");
+    }
+    out_.blank();
+    for (std::size_t i = 0; i < interface_.names.size(); ++i) {
+      out_.line(interface_.stored_type(i) + " " + interface_.names[i] + ";");
+    }
+    out_.blank();
+  }
+
+  void write_kernels() {
+    for (const Kernel& kernel : variant_.kernels) {
+      out_.at(module_[kernel.launcher].span);
+      if (owner_.is_functor) write_launchers(kernel);
+      FunctionWriter::Home home{
+          {}, interface_.names + interface_.generic_names(), kernel.tag, interface_.member_type};
+      for (const std::size_t i : kernel.arguments) home.arguments.push_back(interface_.names[i]);
+      FunctionWriter(module_, outline_, kernel.launcher, out_).write_members(*kernel.launch, home);
+    }
+  }
+
+  void write_functor() {
+    write_heading(owner_.comments, owner_.name);
+    interface_.write_table(nullptr, true, out_);
+    const Words generics = interface_.generic_names();
+    write_template(generics, is_first_ && owner_.variants.size() > 1 ? "class = void" : "");
+    const Words choice = {"std::enable_if_t<" + interface_.condition() + ">"};
+    out_.open("struct " + with_arguments(owner_.name, is_first_ ? Words{} : generics + choice) +
+              " {");
+    write_fields();
+    write_constructor();
+    write_kernels();
+    out_.close("};");
+    out_.blank();
+  }
+
+  void write_constructor() {
+    if (interface_.names.empty()) return;
+    Words initialisers;
+    for (const std::string& name : interface_.names) initialisers.push_back(call(name, {name}));
+    out_.line(
+        call((initialisers.size() == 1 ? "explicit " : "") + owner_.name, interface_.parameters()));
+    const std::vector<Requirement> requirements = interface_.of_arguments();
+    out_.indent(2);
+    out_.line(": " + listed(initialisers) + (requirements.empty() ? " {}" : " {"));
+    out_.indent(-2);
+    if (!requirements.empty()) {
+      out_.indent(1);
+      interface_.write_checks(owner_.name, requirements, out_);
+      out_.close("}");
+    }
+    out_.blank();
+  }
+
+  // ---- Launchers: free functions, or members of a functor, which has the arguments already ----
+
+  void open_launcher(const Kernel& kernel, const std::string& type, bool takes_result) {
+    Words generics = {interface_.policy_type};
+    Words parameters = {"const " + interface_.policy_type + "& " + interface_.policy};
+    std::string choice;
+    if (!owner_.is_functor) {
+      generics = generics + interface_.generic_names();
+      parameters = parameters + interface_.parameters();
+      if (owner_.variants.size() > 1)
+        choice = "std::enable_if_t<" + interface_.condition() + ", int> = 0";
+    }
+    if (takes_result) {
+      generics.push_back(interface_.result_type);
+      parameters.push_back(interface_.result_type + "&& " + interface_.result);
+    }
+    write_template(generics, choice);
+    out_.open(call(type + " " + (owner_.is_functor ? kernel.name : owner_.name), parameters) +
+              (owner_.is_functor ? " const {" : " {"));
+  }
+
+  void close_launcher() {
+    out_.close("}");
+    out_.blank();
+  }
+
+  void write_launchers(const Kernel& kernel) {
+    const std::string name = owner_.is_functor ? kernel.name : owner_.name;
+    const bool reduces = has_pattern(kernel, Pattern::Reduce);
+    const bool scans = has_pattern(kernel, Pattern::Scan);
+    const std::string type = reduces || scans ? outline_.value_type(*kernel.launch) : "void";
+    if (is_first_ || !owner_.is_functor) write_heading(module_[kernel.launcher].comments, name);
+    out_.comment(
+        reduces ? fmt::format(
+                      "Reduces into {}: a {}, or a rank-0 view of one, which is not waited for.",
+                      interface_.result, flat(type))
+        : scans ? "Runs the scan, and returns its total."
+                : "Launches without waiting, as Kokkos does.");
+    interface_.write_table(&kernel, !owner_.is_functor, out_);
+
+    std::vector<Requirement> requirements = {interface_.of_policy(kernel)};
+    if (!owner_.is_functor) requirements = requirements + interface_.of_arguments();
+    requirements = requirements + interface_.of_spaces(kernel);
+    if (reduces) requirements.push_back(interface_.of_result(kernel));
+    open_launcher(kernel, scans ? type : "void", reduces);
+    interface_.write_checks(owner_.is_functor ? owner_.name + "::" + name : name, requirements,
+                            out_);
+    if (scans) out_.line(type + " " + interface_.result + "{};");
+    out_.open("if constexpr (" + interface_.misfit + " == 0) {");
+    write_launch(kernel);
+    out_.close("}");
+    if (scans) out_.line("return " + interface_.result + ";");
+    close_launcher();
+    if (!reduces) return;
+
+    out_.comment("Waits for the result, and returns it.");
+    open_launcher(kernel, type, false);
+    out_.line(type + " " + interface_.result + "{};");
+    const Words passed = owner_.is_functor ? Words{} : interface_.names;
+    out_.line(call(owner_.is_functor ? name : outline_.namespace_name + "::" + name,
+                   Words{interface_.policy} + passed + Words{interface_.result}) +
+              ";");
+    out_.line("return " + interface_.result + ";");
+    close_launcher();
+  }
+
+  Words converted_arguments() const {
+    Words arguments = interface_.names;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (variant_.arguments[i].type.is(TypeKind::Number) && !interface_.generics[i].empty())
+        arguments[i] = call("static_cast<" + interface_.stored_type(i) + ">", {arguments[i]});
+    }
+    return arguments;
+  }
+
+  std::string kernel_object(const Kernel& kernel) const {
+    if (!owner_.is_functor) {
+      return with_arguments(variant_.body_name, interface_.generic_names(false)) + "{" +
+             listed(converted_arguments()) + "}";
+    }
+    if (kernel.tag.empty()) return "*this";
+    const Words reducer =
+        has_pattern(kernel, Pattern::For) ? Words{} : Words{outline_.reducer(*kernel.launch)};
+    return call(with_arguments("pk::tagged", Words{kernel.tag} + reducer), {"*this"});
+  }
+
+  void write_launch(const Kernel& kernel) {
+    if (kernel.launch == nullptr) {
+      out_.line(call(outline_.namespace_name + "::" + variant_.body_name,
+                     Words{interface_.policy} + converted_arguments()) +
+                ";");
+      return;
+    }
+    const Parallel& launch = *kernel.launch;
+    const Type& kind = launch.domain[0].type();
+    const std::string policy = kind.is(TypeKind::RangePolicy)
+                                   ? call("pk::policy_of<Space>", {interface_.policy})
+                                   : interface_.policy;
+    const bool only_sums = std::ranges::all_of(
+        launch.accumulators, [](const Accumulator& each) { return each.reducer == Reducer::Sum; });
+    if (kind.is(TypeKind::TeamPolicy) && !only_sums)
+      out_.line(call("pk::require_whole_shuffles", {policy}) + ";");
+
+    constexpr std::array functions = {"Kokkos::parallel_for", "pk::launch_reduction",
+                                      "Kokkos::parallel_scan"};
+    Words arguments = {
+        string_literal(owner_.is_functor ? owner_.name + "::" + kernel.name : launch.label), policy,
+        kernel_object(kernel)};
+    if (launch.pattern != Pattern::For) arguments.push_back(interface_.result);
+    const bool console = outline_.needs_console(kernel.launcher);
+    if (console) out_.line(call("pk::open_console", {policy}) + ";");
+    out_.line(call(functions[static_cast<std::size_t>(launch.pattern)], arguments) + ";");
+    if (console) out_.line(call("pk::flush_console", {policy}) + ";");
+  }
+
+  const Module& module_;
+  const Outline& outline_;
+  const Export& owner_;
+  const Variant& variant_;
+  Writer& out_;
+  Interface interface_;
+  bool is_first_;
+};
+
+}  // namespace
+
+void write_export(const Module& module, const Outline& outline, const Export& owner, Writer& out) {
+  for (const Variant& variant : owner.variants)
+    VariantWriter(module, outline, owner, variant, out).write();
+}
+
+void write_instances(const Module& module, const Outline& outline, const Export& owner,
+                     Writer& out) {
+  const auto value = [&](const Type& type) {
+    const std::string view = fmt::format("Kokkos::View<{}{}, Space>", scalar_name(type.scalar),
+                                         std::string(type.rank, '*'));
+    return "pk_any<" + (type.is(TypeKind::View) ? view : outline.type_name(type)) + ">()";
+  };
+  const std::string name = "::" + outline.namespace_name + "::" + owner.name;
+  for (const Variant& variant : owner.variants) {
+    Words arguments;
+    for (const Argument& argument : variant.arguments) arguments.push_back(value(argument.type));
+    for (const Kernel& kernel : variant.kernels) {
+      const Words policy = {value(module[module[kernel.launcher].parameters[0]].type)};
+      out.line((owner.is_functor ? call(name + "{" + listed(arguments) + "}." + kernel.name, policy)
+                                 : call(name, policy + arguments)) +
+               ";");
+    }
+  }
+}
+
+}  // namespace pk2cpp::codegen
