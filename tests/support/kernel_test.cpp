@@ -462,6 +462,10 @@ TEST_F(Kernels, SortIntoBins) {
       pk::format("{} {} {}", sorter.permute_vector(), sorter.bin_count(), sorter.bin_offsets()),
       "[4 1 6 3 5 0 2] [4 2 1] [0 4 6]");
   EXPECT_EQ(str(pk::transpose(rows)), "[[ 8  2 12  6 10  0  4]\n [ 9  3 13  7 11  1  5]]");
+  const auto longer = pk::arange<Index>(Index{0}, Index{9}, Index{1});
+  sorter.sort(longer);
+  EXPECT_EQ(longer(0), sorter.permute_vector()(0));
+  EXPECT_EQ(longer(8), 8);
   EXPECT_RAISES(sorter.sort(pk::zeros<Index>(3)), "cannot sort 3 values by 7 keys");
   keys.at(0) = 100;
   EXPECT_RAISES(sorter.create_permute_vector(), "1 of the keys are outside");

@@ -203,18 +203,19 @@ class BinSort {
     state_->has_permutation = true;
   }
 
-  /// Permutes `values` along their first axis.
+  /// Permutes `values` along their first axis. As in Kokkos, rows past the last key stay.
   template <class Value, int Rank, class Layout>
   void sort(const Array<Value, Rank, Layout>& values) const {
     const Index items = size(state_->permutation);
     if (!state_->has_permutation) raise("ValueError", "sort() needs create_permute_vector() first");
-    if (extent(values, 0) != items) {
+    if (extent(values, 0) < items) {
       raise("ValueError", format("cannot sort {} values by {} keys", extent(values, 0), items));
     }
     if (size(values) == 0) return;
     const auto sorted =
         detail::ArrayState::allocate(values.shape(), detail::Order::Right, sizeof(Value));
-    const RangePolicy<Space> all(0, size(values));
+    const Index row_size = size(values) / extent(values, 0);
+    const RangePolicy<Space> all(0, items * row_size);
     const auto copy = [&](const detail::ArrayState& to, const detail::ArrayState& from,
                           const std::int32_t* permutation) {
       const detail::CopyRows<Value> rows = {
@@ -223,7 +224,7 @@ class BinSort {
           reinterpret_cast<Value*>(from.buffer->in<Space>(detail::Access::Read)),
           from.shape,
           permutation,
-          size(values) / items};
+          row_size};
       Kokkos::parallel_for("pk2cpp permute", all, rows);
     };
     copy(sorted, values.state(), state_->permutation.for_reading(all).data());

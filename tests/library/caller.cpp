@@ -1,0 +1,147 @@
+// Calls the header of kernels.py, in every way that it offers. Prints only what is wrong.
+#include <Kokkos_Core.hpp>
+#include <cstdio>
+#include <string>
+
+#include "kernels.hpp"
+
+std::int64_t halve_elsewhere(int number);
+
+namespace {
+
+using Range = Kokkos::RangePolicy<>;
+using Grid = Kokkos::MDRangePolicy<Kokkos::Rank<2>>;
+using Teams = Kokkos::TeamPolicy<>;
+
+int failures = 0;
+
+void expect(double found, double wanted, const char* what) {
+  if (found == wanted) return;
+  std::printf("%s is %g, not %g\n", what, found, wanted);
+  ++failures;
+}
+#define EXPECT(found, wanted) expect(static_cast<double>(found), wanted, #found)
+
+template <class View>
+auto host(const View& view) {
+  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
+}
+
+template <class T>
+Kokkos::View<T*> filled(int length, T value) {
+  Kokkos::View<T*> view("filled", length);
+  Kokkos::deep_copy(view, value);
+  return view;
+}
+
+template <class Real>
+void precisions() {
+  const Kokkos::View<const Real*, Kokkos::MemoryTraits<Kokkos::RandomAccess>> x =
+      filled<Real>(4, 3);
+  const Kokkos::View<Real**, Kokkos::LayoutRight> matrix("matrix", 4, 2);
+  const auto strided = Kokkos::subview(matrix, Kokkos::ALL(), 1);
+  kernels::axpy(Range(1, 4), 2, x, strided);
+  EXPECT(host(matrix)(0, 1) + host(matrix)(3, 1), 6);
+  static_assert(std::is_same_v<decltype(kernels::dot(4, x, strided)), Real>);
+  EXPECT(kernels::dot(x.size(), x, strided), 54);
+  EXPECT(kernels::dot(-1, x, strided), 0);
+  kernels::dot(4, x, strided, Kokkos::subview(matrix, 2, 0));
+  EXPECT(host(matrix)(2, 0), 54);
+
+  const Kokkos::View<Real> inverse("inverse");
+  const kernels::Length length(filled<Real>(4, 2), inverse);
+  Kokkos::parallel_reduce(4, length);
+  EXPECT(host(inverse)(), 0.25);
+  EXPECT(length.measure(1), 2);
+  EXPECT(host(inverse)(), 0.5);
+}
+
+void atomic_views() {
+  constexpr int length = 1000;
+  const auto counts = filled(length + 3, 0.0);
+  using Atomic = Kokkos::View<double*, Kokkos::MemoryTraits<Kokkos::Atomic>>;
+  kernels::tally(length, filled<std::int64_t>(length, 1), Atomic(filled(length, 3.0)),
+                 Atomic(counts));
+  EXPECT(host(counts)(1), 3 * length);
+  EXPECT(host(counts)(2), 0.5 * length);
+  EXPECT(host(counts)(3), 2);
+}
+
+void sources_of_types() {
+  const Kokkos::View<double**, Kokkos::LayoutLeft> reals("reals", 3, 2);
+  const Kokkos::View<int[3][2]> integers("integers");
+  kernels::stamp(Grid({0, 0}, {3, 2}), reals, 0.5);
+  kernels::stamp(Grid({0, 0}, {3, 2}), integers, 5);
+  EXPECT(host(integers)(2, 1), 26);
+  const auto best = kernels::largest(Grid({0, 0}, {3, 2}), reals);
+  EXPECT(best.val, 21.5);
+  EXPECT(best.loc, 21);
+  EXPECT(kernels::halve(2, 7.5F), 6);
+  EXPECT(halve_elsewhere(-7), -4);
+}
+
+void scans_and_teams() {
+  const auto starts = filled<std::int64_t>(5, 0);
+  EXPECT(kernels::offsets(5, starts), 31);
+  EXPECT(host(starts)(4), 15);
+
+  const Kokkos::View<int**> visits("visits", 3, 1);
+  for (const int lanes : {1, 4, 32}) EXPECT(kernels::count_threads(Teams(3, 1, lanes), visits), 3);
+  EXPECT(host(visits)(2, 0), 3);
+}
+
+void functors() {
+  const auto cells = filled(4, 0.0F);
+  kernels::Ramp ramp(1, cells);
+  using Ramp = decltype(ramp);
+  ramp.init(4);
+  EXPECT(ramp.peak(4), -1);
+  ramp.step = 0.5;
+  Kokkos::parallel_for(Kokkos::RangePolicy<Ramp::init_tag>(0, 4), ramp);
+  double peak = 0;
+  Kokkos::parallel_reduce(Kokkos::RangePolicy<Ramp::peak_tag>(0, 4), ramp, peak);
+  EXPECT(peak, -0.5);
+  EXPECT(ramp.count_below(4), 2);
+  kernels::Ramp_shift(4, -1.0, cells);
+  EXPECT(ramp.count_below(4), 4);
+
+  const auto twice = filled(1, 0.0);
+  const kernels::Census census(twice);
+  const Kokkos::View<double> count("count");
+  census.cells(Grid({0, 0}, {3, 2}), count);
+  EXPECT(host(count)() + host(twice)(0), 6 + 13);
+  census.cells(Grid({0, 0}, {3, 0}), count);
+  EXPECT(host(count)() + host(twice)(0), 0 + 1);
+  EXPECT(census.teams(Teams(5, Kokkos::AUTO, 4)), 5);
+  EXPECT(host(twice)(0), 11);
+  Kokkos::parallel_reduce(Kokkos::TeamPolicy<decltype(census)::teams_tag>(2, 1), census, count);
+  EXPECT(host(count)() + host(twice)(0), 2 + 5);
+}
+
+std::string labels;
+
+void labels_for_tools() {
+  const auto x = filled(1, 0.0);
+  const auto note = [](const char* label, std::uint32_t, std::uint64_t*) {
+    labels += std::string(label) + " ";
+  };
+  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(note);
+  Kokkos::Tools::Experimental::set_begin_parallel_reduce_callback(note);
+  kernels::axpy(1, 1.0, x, x);
+  kernels::Census(x).cells(Grid({0, 0}, {1, 1}));
+  EXPECT(labels == "axpy Census::cells ", true);
+}
+
+}  // namespace
+
+int main() {
+  const Kokkos::ScopeGuard guard;
+  precisions<double>();
+  precisions<float>();
+  atomic_views();
+  sources_of_types();
+  scans_and_teams();
+  functors();
+  labels_for_tools();
+  return failures;
+}

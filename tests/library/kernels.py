@@ -1,0 +1,120 @@
+"""What caller.cpp launches."""
+
+import math
+
+import pykokkos as pk
+
+
+@pk.workunit
+def axpy(i: int, a: pk.real, x: pk.View1D[pk.real], y: pk.View1D[pk.real]):
+    y[i] += a * x[i]
+
+
+@pk.workunit
+def dot(i: int, total: pk.Acc[pk.real], x: pk.View1D[pk.real], y: pk.View1D[pk.real]):
+    total += x[i] * y[i]
+
+
+# Its types are those of its uses.
+@pk.workunit
+def tally(i, bins, weights, counts):
+    counts[bins[i]] += weights[i]
+    pk.atomic_add(counts, [2], 0.5)
+    counts[i + 3] = max(abs(counts[i + 3] - 2.0), counts[i + 3] % 2.0)
+
+
+# Its types are those of two signatures.
+@pk.workunit
+def stamp(i, j, grid, base):
+    grid[i][j] = base + 10 * i + j
+
+
+@pk.workunit
+def largest(i, j, best, grid):
+    if grid[i][j] > best.val:
+        best.val = grid[i][j]
+        best.loc = 10 * i + j
+
+
+# Its types are those of the launches below.
+@pk.workunit
+def halve(i, total, number):
+    total += number // 2
+
+
+@pk.workunit
+def offsets(i: int, before: pk.Acc[int], final: bool, starts: pk.View1D[pk.int64]):
+    if final:
+        starts[i] = before
+    before += 2**i
+
+
+@pk.workunit
+def count_threads(team: pk.TeamMember, threads: pk.Acc[int], visits: pk.View2D[int]):
+    visits[team.league_rank()][team.team_rank()] += 1
+    threads += 1
+
+
+@pk.functor
+class Length:
+    def __init__(self, x: pk.View1D[pk.real], inverse: pk.View0D[pk.real]):
+        self.x = x
+        self.inverse = inverse
+
+    @pk.workunit
+    def measure(self, i: int, total: pk.Acc[pk.real]):
+        total += self.x[i] * self.x[i]
+
+    @pk.function
+    def final(self, total):
+        self.inverse[()] = 1 / math.sqrt(total)
+        return math.sqrt(total)
+
+
+@pk.functor
+class Ramp:
+    def __init__(self, step, cells):
+        self.step = step
+        self.cells = cells
+
+    @pk.workunit
+    def init(self, i):
+        self.cells[i] = -self.step * (i + 1)
+
+    @pk.workunit
+    def peak(self, i, most):
+        most = max(most, self.cells[i])
+
+    @pk.workunit
+    def count_below(self, i, count: pk.Acc[int]):
+        count += self.cells[i] < -1
+
+    @pk.workunit
+    def shift(self, i, amount):
+        self.cells[i] += amount
+
+
+@pk.functor
+class Census:
+    def __init__(self):
+        self.twice: pk.View1D[float] = pk.View([1])
+
+    @pk.workunit
+    def cells(self, i: int, j: int, count: pk.Acc[float]):
+        count += 1
+
+    @pk.workunit
+    def teams(self, team: pk.TeamMember, count: pk.Acc[float]):
+        count += team.team_rank() == 0
+
+    @pk.function
+    def final(self, count):
+        self.twice[0] = 2 * count + 1
+
+
+if __name__ == "__main__":
+    pk.parallel_reduce(1, halve, number=7)
+    pk.parallel_reduce(1, halve, number=7.0)
+    ramp = Ramp(0.5, pk.View([4], pk.float))
+    pk.parallel_reduce(4, ramp.peak, reducer=pk.Max)
+    pk.parallel_for(4, ramp.shift, amount=1.0)
