@@ -3,20 +3,39 @@
 // Host code outside the subset leaves the kernels as a library.
 #pragma once
 
-#include <pk2cpp.hpp>
+#include <pk2cpp/library.hpp>
 
 namespace warn_host_unsupported {
 
 namespace pk = pk2cpp;
 using Space = Kokkos::DefaultExecutionSpace;
 
+template <class OutView>
+struct FillKernel {
+  double value;
+  pk::Output<OutView, double, 1> out;
+
+  KOKKOS_FUNCTION void operator()(const std::int64_t i) const {
+    out(i) = value * i;
+  }
+};
+
+// Launches without waiting, as Kokkos does.
+//   policy  a count or a Kokkos::RangePolicy
+//   value   double
+//   out     a rank-1 view of double, written
 template <class Policy, class OutView>
 void fill(const Policy& policy, double value, const OutView& out) {
-  static_assert(pk::is_view<OutView, double, 1>, "out must be a rank-1 view of double");
-
-  Kokkos::parallel_for("fill", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    out(i) = value * i;
-  });
+  constexpr int misfit = pk::first_false(pk::is_range<Policy>,
+                                         pk::is_writable_view<OutView, double, 1>,
+                                         pk::can_access<pk::SpaceOf<Policy, Space>, OutView>);
+  static_assert(misfit != 1,
+                "fill: policy must be a count or a Kokkos::RangePolicy, with no work tag");
+  static_assert(misfit != 2, "fill: out must be a rank-1 view of non-const double");
+  static_assert(misfit != 3, "fill: the execution space cannot access the memory of out");
+  if constexpr (misfit == 0) {
+    Kokkos::parallel_for("fill", pk::policy_of<Space>(policy), FillKernel<OutView>{value, out});
+  }
 }
 
 }  // namespace warn_host_unsupported
