@@ -1,12 +1,14 @@
 """Keeps pdb in the user's code as it steps through a kernel."""
 
 import bdb
+import functools
 import os
 import sys
 
 from .state import state
 
 
+@functools.cache
 def is_users_module(name: str | None) -> bool:
     package = str(name).partition(".")[0]
     if package in sys.stdlib_module_names:  # A user's module may shadow one of these.

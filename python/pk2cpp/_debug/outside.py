@@ -2,7 +2,6 @@
 
 import builtins
 import functools
-import inspect
 import math
 import os
 import sys
@@ -97,8 +96,10 @@ def value(item: Any) -> Any:
     """A value from outside the kernel, as the kernel sees it."""
     if isinstance(item, NUMBERS):
         return loaded(item)
-    if isinstance(item, KernelView | ModuleType | str):
+    if isinstance(item, (KernelView, ModuleType, str)):
         return item
+    if isinstance(item, (View, np.ndarray)):
+        return _view_of(item)
     if type(item) in (tuple, list) and any(not isinstance(x, int | float) for x in item):
         # A kernel's own list must stay the same object.
         return item if all(value(x) is x for x in item) else type(item)(map(value, item))
@@ -130,7 +131,7 @@ def attribute(owner: Any, name: str) -> Any:
     cls = type(owner)
     if not _is_users(cls):
         return value(getattr(owner, name))
-    member = inspect.getattr_static(cls, name, None)
+    member = getattr(cls, name, None)
     if isinstance(member, property):
         return prepare(member.fget, cls)(owner)
     return convert(field_kinds(owner).get(name), value(getattr(owner, name)))

@@ -17,7 +17,9 @@ _DIVISIONS = (operator.floordiv, operator.mod, divmod)
 def stored(dtype: np.dtype[Any], value: Any) -> Any:
     """Converts as C++ does: floats truncate, and integers wrap."""
     if dtype.kind in "iu":
-        return np.uint64(int(value) % 2**64).astype(dtype)
+        span = 1 << 8 * dtype.itemsize
+        low = -span // 2 if dtype.kind == "i" else 0
+        return dtype.type((int(value) - low) % span + low)
     return dtype.type(value)
 
 
@@ -103,7 +105,9 @@ class KernelView:
     def __init__(self, data: Array) -> None:
         self.data = data
 
-    def _checked(self, index: Any) -> tuple[Any, ...]:
+    def _checked(self, index: Any) -> Any:
+        if type(index) in (int, np.int64) and index >= 0:
+            return index
         parts = []
         for axis, part in enumerate(index if isinstance(index, tuple) else (index,)):
             if not isinstance(part, slice | FromEnd):
