@@ -39,6 +39,10 @@ class Override {
 
 struct Frame;
 
+namespace cpp {
+class Headers;
+}
+
 /// One C++ variable. A Python name has several if it is rebound to values of different types, and
 /// every read is sure of which one it sees.
 struct Variable {
@@ -147,6 +151,7 @@ struct Instance {
   std::deque<Field> fields = {};
   std::unordered_map<std::string, std::size_t> positions = {};
   std::map<std::string, Value> settings = {};  // Attributes known during translation: a dtype.
+  bool external = false;                       // A struct or enumeration of the user's C++.
 
   /// The position of the field `name`, which is added if it is new.
   std::size_t add_field(const std::string& name) {
@@ -185,6 +190,7 @@ struct Program {
   std::map<std::string, ir::RecordId> record_ids = {};
   std::deque<Instance> instances = {};
   std::multimap<const syntax::Function*, Signature> launches = {};
+  std::shared_ptr<cpp::Headers> headers = nullptr;  // The C++ that pk.include has read.
 };
 
 /// One pass over the program.
