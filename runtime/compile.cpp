@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <future>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -63,31 +65,78 @@ std::string excerpt(const Outcome& outcome) {
   return text;
 }
 
+bool is_kokkos_archive(const std::string& flag) {
+  return flag.ends_with(".a") && fs::path(flag).filename().string().find("kokkos") != flag.npos;
+}
+
+/// The runtime takes in all of a static Kokkos, so that kernels need none of it.
+Words link_flags(const Toolchain& toolchain, Artifact artifact) {
+  if (artifact == Artifact::Object) return {"-c"};
+  if (artifact == Artifact::Executable) return toolchain.link_flags;
+  Words flags = {"-shared"};
+  std::string archives;
+  for (const std::string& flag : toolchain.link_flags) {
+    if (is_kokkos_archive(flag) && archives.find(flag) == flag.npos) archives += flag + ",";
+    if (!is_kokkos_archive(flag)) flags.push_back(flag);
+  }
+  if (artifact == Artifact::Kernel) return flags;
+  // In one argument, since nvcc_wrapper reorders them. By the name, kernels find it already loaded.
+  flags.insert(flags.begin(), "-Wl,-soname,libpk2cpp_runtime_v1.so,--whole-archive," + archives +
+                                  "--no-whole-archive");
+  return flags;
+}
+
 /// One compilation that the cache lacks.
 class Job {
  public:
   Job(const Compilation& compilation, const Toolchain& toolchain, const Cache& cache,
       const Headers& headers)
-      : compilation_(compilation), toolchain_(toolchain), cache_(cache) {
+      : compilation_(compilation),
+        toolchain_(toolchain),
+        cache_(cache),
+        support_(cache.entry("support", key_of(headers))),
+        precompiled_(cache.entry("header", toolchain.key(compilation.options)
+                                               .add(support_.folder().string())
+                                               .add(first_include()))) {
     // The compiler reads a copy of the very bytes that were hashed.
-    const Entry copy = cache.entry("support", key_of(headers));
-    for (const auto& [name, text] : headers) copy.store(name, text);
-    support_folder_ = copy.folder();
+    for (const auto& [name, text] : headers) support_.store(name, text);
   }
 
   void make(const fs::path& source, const fs::path& binary) const {
     write_file(source, compilation_.source);
+    if (compilation_.artifact != Artifact::Kernel)
+      return build_or_explain(source, binary, link_flags(toolchain_, compilation_.artifact));
+
+    // The first kernel is compiled while the runtime is.
+    auto runtime =
+        std::async(std::launch::async, [&] { return compile_runtime(toolchain_, cache_); });
+    const TemporaryFolder folder;
+    const fs::path object = folder.path() / "kernel.o";
+    build_or_explain(source, object, {"-c"});
+    Words arguments = {argument(object), argument(runtime.get()), "-o", argument(binary)};
+    append(arguments, link_flags(toolchain_, Artifact::Kernel));
+    if (const Outcome outcome = invoke(arguments); outcome.failed())
+      throw Error(explain(outcome, source, binary));
+  }
+
+ private:
+  std::string subject() const { return compilation_.name.empty() ? "Kokkos" : compilation_.name; }
+
+  std::string_view first_include() const {
+    return compilation_.artifact == Artifact::Kernel ? kernel_include : support_include;
+  }
+
+  void build_or_explain(const fs::path& source, const fs::path& binary, const Words& last) const {
     const Words precompiled = precompiled_header_flags();
-    Outcome outcome = build(source, binary, precompiled);
+    Outcome outcome = build(source, binary, precompiled, last);
     // An update of the system's headers makes Clang reject its precompiled one.
     if (outcome.failed() && !precompiled.empty() && mentions(outcome, {"precompiled h", "PCH"})) {
       fs::remove(precompiled.back() + ".gch");
-      outcome = build(source, binary, {});
+      outcome = build(source, binary, {}, last);
     }
     if (outcome.failed()) throw Error(explain(outcome, source, binary));
   }
 
- private:
   /// nvcc_wrapper splits its arguments again at spaces, so odd cache paths are kept from it.
   bool works_in_cache() const {
     return toolchain_.kokkos.is_nvcc && !is_plain_word(cache_.folder().string());
@@ -101,30 +150,30 @@ class Job {
     // Failures are told apart by their English text.
     Command command = {toolchain_.kokkos.compiler, {"LC_ALL=C"}};
     if (works_in_cache()) command.folder = cache_.folder();
-    command.words.push_back("-I" + argument(support_folder_));
+    command.words.push_back("-I" + argument(support_.folder()));
+    if (compilation_.artifact >= Artifact::Runtime) command.words.emplace_back("-fPIC");
     append(command.words, toolchain_.compile_flags(compilation_.options));
     append(command.words, arguments);
     return run(command);
   }
 
-  Outcome build(const fs::path& source, const fs::path& binary, Words arguments) const {
+  Outcome build(const fs::path& source, const fs::path& binary, Words arguments,
+                const Words& last) const {
+    append(arguments, compilation_.include_flags);
     append(arguments, {argument(source), "-o", argument(binary)});
-    append(arguments,
-           compilation_.artifact == Artifact::Object ? Words{"-c"} : toolchain_.link_flags);
+    append(arguments, last);
     return invoke(arguments);
   }
 
   /// None if the header cannot be precompiled: the compilation proper then meets any real fault.
   Words precompiled_header_flags() const {
     if (!toolchain_.can_precompile() ||
-        compilation_.source.find(support_include) == std::string::npos) {
+        compilation_.source.find(first_include()) == std::string::npos) {
       return {};
     }
-    const Entry entry =
-        cache_.entry("header", toolchain_.key(compilation_.options).add(support_folder_.string()));
     try {
-      const fs::path header = entry.store("all.hpp", support_include);
-      entry.obtain("all.hpp.gch", [&](const fs::path& draft) {
+      const fs::path header = precompiled_.store("all.hpp", first_include());
+      precompiled_.obtain("all.hpp.gch", [&](const fs::path& draft) {
         const Outcome outcome = invoke({"-x", "c++-header", header, "-o", draft});
         if (outcome.failed()) throw Error(outcome.err);
       });
@@ -139,13 +188,19 @@ class Job {
                            "File size limit exceeded"})) {
       return fmt::format(
           "the disk has no room to compile '{}'; free some, or set PK2CPP_CACHE_DIR and TMPDIR{}",
-          compilation_.name, excerpt(outcome));
+          subject(), excerpt(outcome));
     }
     if (outcome.killed() ||
         mentions(outcome, {"signal terminated program", "due to signal", "Killed", "out of memory",
                            "memory exhausted", "Cannot allocate memory"})) {
       return fmt::format("the C++ compiler was killed or ran out of memory while compiling '{}'{}",
-                         compilation_.name, excerpt(outcome));
+                         subject(), excerpt(outcome));
+    }
+    if (compilation_.artifact == Artifact::Runtime && mentions(outcome, {"-fPIC"})) {
+      return fmt::format(
+          "Python cannot load the Kokkos in '{}'; build it with "
+          "-DCMAKE_POSITION_INDEPENDENT_CODE=ON or -DBUILD_SHARED_LIBS=ON",
+          toolchain_.kokkos.config_folder.string());
     }
     return std::nullopt;
   }
@@ -156,7 +211,8 @@ class Job {
 
     const fs::path control_source = source.parent_path() / "control.cpp";
     write_file(control_source, control_program);
-    if (const Outcome control = build(control_source, binary, {}); control.failed()) {
+    if (const Outcome control = build(control_source, binary, {}, toolchain_.link_flags);
+        control.failed()) {
       return blame_machine(control).value_or(fmt::format(
           "'{}' cannot build any program with the Kokkos in '{}'; check CXX, Kokkos_ROOT and "
           "PK2CPP_CXXFLAGS{}",
@@ -169,30 +225,56 @@ class Job {
     return fmt::format(
         "the C++ for '{}' does not compile. This is a bug in pk2cpp; please report it.\n"
         "The C++ is in {}\nThe compiler's output is in {}, and begins:{}",
-        compilation_.name, source.string(), log.string(), excerpt(outcome));
+        subject(), source.string(), log.string(), excerpt(outcome));
   }
 
   const Compilation& compilation_;
   const Toolchain& toolchain_;
   const Cache& cache_;
-  fs::path support_folder_;
+  Entry support_;  // An entry is not evicted while it is held.
+  Entry precompiled_;
 };
+
+std::string file_name(Artifact artifact) {
+  constexpr std::array names = {"program", "object.o", "runtime.so", "kernel.so"};
+  return names.at(static_cast<std::size_t>(artifact));
+}
+
+Entry entry_of(const Compilation& compilation, const Toolchain& toolchain, const Cache& cache,
+               const Headers& support) {
+  Key key = toolchain.key(compilation.options);
+  key.add(key_of(support).digest()).add(compilation.source).add(file_name(compilation.artifact));
+  key.add_words(compilation.include_flags);
+  for (const std::string& header : compilation.headers) key.add(read_file(header));
+  return cache.entry(compilation.artifact >= Artifact::Runtime ? "kernel" : "program", key);
+}
 
 }  // namespace
 
 fs::path compile(const Compilation& compilation, const Toolchain& toolchain, const Cache& cache) {
-  const Headers headers = read_support_headers(toolchain.support_folder);
-  const std::string name = compilation.artifact == Artifact::Object ? "object.o" : "program";
-  Key key = toolchain.key(compilation.options);
-  key.add(key_of(headers).digest()).add(compilation.source).add(name);
-  const Entry entry = cache.entry("program", key);
+  const Headers support = read_support_headers(toolchain.support_folder);
+  const Entry entry = entry_of(compilation, toolchain, cache, support);
 
   // Outside `obtain`, to cover the wait for another process too.
-  const Progress progress("compiling " + compilation.name);
-  return entry.obtain(name, [&](const fs::path& draft) {
+  std::optional<Progress> progress;
+  if (!compilation.name.empty()) progress.emplace("compiling " + compilation.name);
+  return entry.obtain(file_name(compilation.artifact), [&](const fs::path& draft) {
     cache.prune();
-    Job(compilation, toolchain, cache, headers).make(entry.folder() / "generated.cpp", draft);
+    Job(compilation, toolchain, cache, support).make(entry.folder() / "generated.cpp", draft);
   });
+}
+
+bool is_compiled(const Compilation& compilation, const Toolchain& toolchain, const Cache& cache) {
+  const Entry entry =
+      entry_of(compilation, toolchain, cache, read_support_headers(toolchain.support_folder));
+  return fs::exists(entry.folder() / file_name(compilation.artifact));
+}
+
+fs::path compile_runtime(const Toolchain& toolchain, const Cache& cache) {
+  Compilation runtime{"", "#include <pk2cpp/hosted/runtime.hpp>\n", {}, Artifact::Runtime};
+  runtime.options.extra_flags = split_words(environment_variable("PK2CPP_CXXFLAGS"));
+  runtime.options.extra_flags.emplace_back("-O1");
+  return compile(runtime, toolchain, cache);
 }
 
 }  // namespace pk2cpp::runtime

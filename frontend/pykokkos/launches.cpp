@@ -95,7 +95,8 @@ void build_launcher(Context& cx, const Closure& workunit, const Signature& signa
     frame.function.result = value->type();
     cx.emit(ir::Return{*value}, definition.span);
   }
-  if (cx.library) frame.function.has_lanes &= frame.uses_vectors;
+  // An interpreter gives one lane to a kernel that has no use for more.
+  if (cx.module.hosted) frame.function.has_lanes &= frame.uses_vectors;
 }
 
 /// One launch as the host code wrote it.

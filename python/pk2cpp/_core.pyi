@@ -15,6 +15,7 @@ class ViewBase:
 class Mirror:
     host_leases: int
     device_leases: int
+    host_turn: object
     def __init__(self, root: np.ndarray, zero: bool) -> None: ...
     @property
     def device(self) -> int: ...

@@ -131,7 +131,11 @@ def _instance(value: Any) -> Description:
 def describe(value: Any) -> Description:
     if isinstance(value, str):
         return Description("text", value)
-    if name := _library_name(value):
+    role = getattr(getattr(value, "__wrapped__", None), "_pk2cpp_role", None)
+    if role == "dace.program" and not isinstance(value, types.FunctionType):
+        return Description("wrapper", "__wrapped__")
+    is_kernel_code = isinstance(value, types.FunctionType) and hasattr(value, "_pk2cpp_role")
+    if not is_kernel_code and (name := _library_name(value)):
         return Description("library", name[0], parts=name[1:])
     if isinstance(value, types.FunctionType):
         return _function(value)

@@ -22,6 +22,15 @@ namespace detail {
 
 enum class Call : std::uint8_t { Print, PrintLine, Printf, Fail };
 
+#ifdef PK2CPP_HOSTED
+
+/// Under an interpreter, the launch catches it.
+[[noreturn]] inline void stop(const std::string& message) { raise("KernelError", message); }
+
+void write_output(std::string_view text);
+
+#else
+
 /// Ends the program without unwinding, which a thread of a kernel cannot do.
 [[noreturn]] inline void stop(const std::string& message) {
   static std::mutex first_failure;
@@ -30,22 +39,36 @@ enum class Call : std::uint8_t { Print, PrintLine, Printf, Fail };
   std::_Exit(1);
 }
 
+#endif
+
 inline std::string write_error() {
   return std::string("OSError: cannot write to standard output: ") + std::strerror(errno);
 }
 
-inline void perform(Call call, std::string_view format, Values values) {
+#ifndef PK2CPP_HOSTED
+inline void write_output(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) stop(write_error());
+}
+#endif
+
+PK2CPP_SHARED void perform(Call call, std::string_view format, Values values);
+
+#ifndef PK2CPP_SHARED_IS_ELSEWHERE
+PK2CPP_SHARED void perform(Call call, std::string_view format, Values values) {
+  std::string text;
   try {
-    if (call == Call::Fail)
-      stop(values.count == 0 ? std::string(format) : format_fields(format, values));
-    std::string text =
-        call == Call::Printf ? format_percent(format, values) : format_fields(format, values);
-    if (call == Call::PrintLine) text += '\n';
-    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) stop(write_error());
+    const bool is_plain_text = call == Call::Fail && values.count == 0;
+    text = is_plain_text ? std::string(format)
+                         : (call == Call::Printf ? format_percent(format, values)
+                                                 : format_fields(format, values));
   } catch (const Error& error) {
     stop(with_place(error.what()));
   }
+  if (call == Call::Fail) stop(text);
+  if (call == Call::PrintLine) text += '\n';
+  write_output(text);
 }
+#endif
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -158,9 +181,10 @@ inline void flush_log() {
   DeviceLog* const log = device_log();
   DeviceLog::Counters counters = {};
   require_success(cudaMemcpy(&counters, &log->counters, sizeof counters, cudaMemcpyDeviceToHost));
+  if (counters.wanted > 0 || counters.failure_bytes > 0)
+    require_success(cudaMemset(&log->counters, 0, sizeof counters));
   replay(log->records, counters.wanted - counters.lost);
   replay(log->failure, counters.failure_bytes);
-  if (counters.wanted > 0) require_success(cudaMemset(&log->counters, 0, sizeof counters));
   if (counters.lost > 0) {
     raise("MemoryError", format("one launch printed more than the GPU's log of {} MiB holds",
                                 DeviceLog::capacity >> 20));

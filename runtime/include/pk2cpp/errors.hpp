@@ -7,6 +7,16 @@
 
 #include <pk2cpp/base.hpp>
 
+// Marks a function that is slow to compile. An interpreter's kernels find it in its runtime.
+#if defined(PK2CPP_HOSTED_RUNTIME)
+#define PK2CPP_SHARED
+#elif defined(PK2CPP_HOSTED)
+#define PK2CPP_SHARED
+#define PK2CPP_SHARED_IS_ELSEWHERE
+#else
+#define PK2CPP_SHARED inline
+#endif
+
 namespace pk2cpp {
 
 /// Its what() is the last line of Python's traceback: "IndexError: list index out of range".

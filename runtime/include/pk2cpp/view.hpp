@@ -6,7 +6,7 @@
 
 namespace pk2cpp {
 
-template <class T, int Rank>
+template <class T, int Rank, int UnitAxis = -1>
 class Subview;
 
 namespace detail {
@@ -23,8 +23,8 @@ struct ViewTraits<Kokkos::View<Data, Properties...>> {
   static constexpr int rank = static_cast<int>(Kokkos::ViewTraits<Data, Properties...>::rank);
 };
 
-template <class T, int Rank>
-struct ViewTraits<Subview<T, Rank>> {
+template <class T, int Rank, int UnitAxis>
+struct ViewTraits<Subview<T, Rank, UnitAxis>> {
   using Element = std::remove_const_t<T>;
   static constexpr int rank = Rank;
 };
@@ -41,8 +41,9 @@ inline constexpr bool is_view =
     Rank&& std::is_same_v<typename detail::ViewTraits<std::decay_t<V>>::Element,
                           std::remove_const_t<T>>;
 
-/// A view that owns nothing and, unlike Kokkos's, may run backwards.
-template <class T, int Rank>
+/// A view that owns nothing and, unlike Kokkos's, may run backwards. The stride of `UnitAxis`, if
+/// there is one, is known to be 1.
+template <class T, int Rank, int UnitAxis>
 class Subview {
  public:
   using value_type = T;
@@ -57,7 +58,7 @@ class Subview {
   }
 
   /// The translator knows which views are written, so one type serves for both kinds.
-  template <class V, std::enable_if_t<is_view<V, T, Rank>, int> = 0>
+  template <class V, std::enable_if_t<is_view<V, T, Rank> && UnitAxis == -1, int> = 0>
   KOKKOS_FUNCTION Subview(const V& view) : data_(const_cast<T*>(view.data())) {
     if constexpr (Rank > 0) {
       for (int axis = 0; axis < Rank; ++axis) {
@@ -72,13 +73,15 @@ class Subview {
     static_assert(sizeof...(Indices) == Rank, "a view takes one index for each axis");
     Index offset = 0;
     [[maybe_unused]] int axis = 0;
-    ((offset += static_cast<Index>(indices) * strides_[axis++]), ...);
+    ((offset += static_cast<Index>(indices) * stride(axis++)), ...);
     return data_[offset];
   }
 
   KOKKOS_FUNCTION T* data() const { return data_; }
   KOKKOS_FUNCTION Index extent(Index axis) const { return extents_[axis]; }
-  KOKKOS_FUNCTION Index stride(Index axis) const { return strides_[axis]; }
+  KOKKOS_FORCEINLINE_FUNCTION Index stride(Index axis) const {
+    return axis == UnitAxis ? 1 : strides_[axis];
+  }
   KOKKOS_FUNCTION Index size() const {
     Index count = 1;
     for (int axis = 0; axis != Rank; ++axis) count *= extents_[axis];

@@ -1,0 +1,68 @@
+#include "codegen/entry.hpp"
+
+#include <fmt/core.h>
+
+#include "codegen/outline.hpp"
+#include "codegen/wrap.hpp"
+#include "codegen/writer.hpp"
+
+namespace pk2cpp::codegen {
+
+using namespace ir;
+
+namespace {
+
+std::string policy(const Type& type, bool has_lanes) {
+  if (type.is(TypeKind::TeamPolicy))
+    return fmt::format("hosted::teams<Space>(call->policy, {})", has_lanes);
+  if (type.is(TypeKind::MDRangePolicy))
+    return fmt::format("hosted::md_range<Space, {}>(call->policy)", type.rank);
+  return "hosted::range<Space>(call->policy)";
+}
+
+std::string reader(const Type& type, int unit_axis) {
+  if (type.is(TypeKind::View))
+    return fmt::format("view<{}, {}, {}>", scalar_name(type.scalar), type.rank, unit_axis);
+  if (type.is(TypeKind::RandomPool))
+    return fmt::format("pool<pk2cpp::RandomPool<Space, {}>>", type.rank);
+  return fmt::format("number<{}>", scalar_name(type.scalar));
+}
+
+void give(const Type& type, const std::string& value, Writer& out) {
+  if (!type.is(TypeKind::Tuple)) return out.line("hosted::give(*call, " + value + ");");
+  for (std::size_t i = 0; i < type.items.size(); ++i)
+    give(type.items[i], fmt::format("pk2cpp::get<{}>({})", i, value), out);
+}
+
+}  // namespace
+
+std::string emit_entry(const Module& module, FunctionId launcher, Space space,
+                       const std::vector<int>& unit_axes) {
+  const Outline outline(module);
+  const Function& function = module[launcher];
+  std::vector<std::string> arguments = {
+      policy(module[function.parameters[0]].type, function.has_lanes)};
+  for (std::size_t i = 0; i < unit_axes.size(); ++i) {
+    const Type& type = module[function.parameters[i + 1]].type;
+    arguments.push_back(
+        fmt::format("hosted::{}(call->arguments[{}])", reader(type, unit_axes[i]), i));
+  }
+  const std::string launch =
+      call(outline.namespace_name + "::" + outline.name(launcher), arguments);
+
+  Writer out;
+  out.open("extern \"C\" void pk2cpp_kernel_v1(pk2cpp_call* call) {");
+  out.line("namespace hosted = pk2cpp::hosted;");
+  out.line(
+      fmt::format("using Space = Kokkos::{};", space_names.at(static_cast<std::size_t>(space))));
+  if (function.result.is(TypeKind::None)) {
+    out.line(launch + ";");
+  } else {
+    out.line(assignment("const auto result", "=", launch) + ";");
+    give(function.result, "result", out);
+  }
+  out.close("}");
+  return "\n" + out.render();
+}
+
+}  // namespace pk2cpp::codegen

@@ -1,0 +1,16 @@
+// The C function through which an interpreter calls a launcher.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/ir.hpp"
+
+namespace pk2cpp::codegen {
+
+/// It goes after the module's own C++. `unit_axes` has, for each parameter after the policy, the
+/// axis of a view whose stride is 1, or -1.
+std::string emit_entry(const ir::Module& module, ir::FunctionId launcher, ir::Space space,
+                       const std::vector<int>& unit_axes);
+
+}  // namespace pk2cpp::codegen

@@ -1,0 +1,26 @@
+// The translation of one launch in a running Python, to the source of a shared library.
+#pragma once
+
+#include "driver/pipeline.hpp"
+#include "frontend/live/interpreter.hpp"
+
+namespace pk2cpp {
+
+struct HostedTranslation : Translation {
+  struct Parameter {
+    frontend::live::ObjectId object;
+    ir::Symbol symbol;
+  };
+
+  std::string name;
+  std::vector<Parameter> parameters;  // In the order of the C interface's arguments.
+  ir::Type result;
+  std::vector<std::string> include_flags;
+};
+
+/// It calls `interpreter` on this thread, whose stack must be large: see on_large_stack.
+HostedTranslation translate_launch(const frontend::live::Request& request,
+                                   frontend::live::Interpreter& interpreter, ir::Space space,
+                                   const TranslateOptions& options);
+
+}  // namespace pk2cpp

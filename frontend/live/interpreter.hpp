@@ -1,0 +1,82 @@
+// A running Python, as the frontend sees it. Every name that a kernel takes from outside is looked
+// up in the live objects, and the interpreter repeats the same lookups at each launch.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/ir.hpp"
+
+namespace pk2cpp::frontend::live {
+
+/// Stands for a way to reach an object from the launch. Two ways that lead to one function, class
+/// or instance have the same id.
+enum class ObjectId : std::uint32_t {};
+
+enum class Kind {
+  Missing,
+  Data,      // A number, array, list of numbers or random pool: `type`, and a number's `value`.
+  Text,      // `name` is the string.
+  Library,   // `name` is its path in the catalogue, and `parts` its subscripts.
+  Function,  // `names` are its free variables, and `atomic` some of its parameters.
+  Method,    // It has __func__ and __self__.
+  Wrapper,   // Its attribute `name` is a function, which it gives the `role`.
+  Sequence,  // `line` is its length, and `names` are the fields of a named tuple.
+  Class,     // `parts` are its bases, and `names` its members.
+  Instance,  // `name` is its class, `parts` are the constructors along that class's ancestry from
+             // the top, `names` are its fields that hold random pools, and `atomic` some others.
+  Unusable,  // `name` says why.
+};
+
+struct Object {
+  Kind kind = Kind::Missing;
+  ir::Type type = {};
+  std::optional<ir::Literal> value = std::nullopt;
+  int unit_axis = -1;  // Of an array: one whose stride is 1.
+  std::string name = {};
+  std::string role = {};  // What its decorator made it: "workunit".
+  std::vector<ObjectId> parts = {};
+  std::vector<std::string> names = {};
+  std::vector<std::string> atomic = {};
+
+  // Of a function: the text that defines it, and what finds it there.
+  std::string file = {};
+  std::string source = {};
+  int line = 0;
+  std::pair<int, int> position = {};  // A line and a column in its body, if the line is not 0.
+  std::vector<std::string> parameters = {};
+};
+
+class Interpreter {
+ public:
+  virtual ~Interpreter() = default;
+
+  virtual ObjectId attribute(ObjectId owner, const std::string& name) = 0;
+  virtual ObjectId entry(ObjectId mapping, const std::string& key) = 0;
+  virtual ObjectId item(ObjectId sequence, std::size_t index) = 0;
+
+  /// The reference stays valid.
+  virtual const Object& operator[](ObjectId id) = 0;
+
+  /// Notes that the kernel is right only while this number keeps its value.
+  virtual void freeze(ObjectId number) = 0;
+};
+
+/// Which numbers from outside a kernel become constants in it. The others are passed at the launch.
+enum class Freezing {
+  Nothing,
+  Literals,  // Those that their module sets once, from literals alone.
+  Integers,  // Every integer and boolean, for a kernel that needs one of them to be constant.
+};
+
+struct Request {
+  std::optional<ir::Pattern> pattern;  // None for a DaCe program.
+  ir::Type policy;
+  ObjectId workunit;
+  std::vector<std::pair<std::string, ObjectId>> arguments;
+  ir::Scalar precision = ir::Scalar::Float64;
+  Freezing freezing = Freezing::Literals;
+};
+
+}  // namespace pk2cpp::frontend::live

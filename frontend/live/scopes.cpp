@@ -1,0 +1,189 @@
+// Live functions and classes. Python has already evaluated their decorators, annotations and
+// defaults, in scopes that may be gone, so those are replaced by names that lead to the results.
+#include "frontend/live/world.hpp"
+
+namespace pk2cpp::frontend::live {
+namespace {
+
+using syntax::ExprKind;
+using syntax::StmtKind;
+
+// No Python name starts so.
+constexpr std::string_view role_name = "<role>";
+constexpr std::string_view annotation_prefix = "<annotation>";
+constexpr std::string_view default_prefix = "<default>";
+
+syntax::Expr name_for(std::string_view prefix, const std::string& rest, Span span) {
+  return {ExprKind::Name, span, std::string(prefix) + rest};
+}
+
+std::string path_of_role(const std::string& role) {
+  return role == "staticmethod" || role == "property" ? role : "pk." + role;
+}
+
+}  // namespace
+
+ObjectId World::default_of(ObjectId function, const syntax::Function& definition,
+                           std::size_t parameter) {
+  const auto& parameters = definition.parameters;
+  if (parameters[parameter].kind == syntax::ParameterKind::KeywordOnly) {
+    return interpreter_.entry(interpreter_.attribute(function, "__kwdefaults__"),
+                              parameters[parameter].name);
+  }
+  const auto earlier =
+      std::count_if(parameters.begin(), parameters.begin() + static_cast<std::ptrdiff_t>(parameter),
+                    [](const syntax::Parameter& other) { return other.fallback.present(); });
+  return interpreter_.item(interpreter_.attribute(function, "__defaults__"), earlier);
+}
+
+syntax::Function World::with_live_header(ObjectId function, const syntax::Function& written) {
+  syntax::Function copy = written;
+  // A DaCe program's header is a notation of its own.
+  if (roles_[function] == "dace.program") return copy;
+  copy.decorators.clear();
+  if (!roles_[function].empty()) copy.decorators.push_back(name_for(role_name, "", written.span));
+
+  const auto replace_annotation = [&](const std::string& name, syntax::Expr& annotation) {
+    if (!annotation.present()) return;
+    const ObjectId annotations = interpreter_.attribute(function, "__annotations__");
+    const Kind kind = interpreter_[interpreter_.entry(annotations, name)].kind;
+    if (kind != Kind::Library && kind != Kind::Class) return;  // Such as one left as a string.
+    syntax::Expr live = name_for(annotation_prefix, name, annotation.span);
+    live.parts.push_back(std::move(annotation));  // Shows whether it mentions pk.real.
+    annotation = std::move(live);
+  };
+  replace_annotation("return", copy.returns);
+  for (std::size_t i = 0; i < copy.parameters.size(); ++i) {
+    syntax::Parameter& parameter = copy.parameters[i];
+    replace_annotation(parameter.name, parameter.annotation);
+    if (parameter.fallback.present())
+      parameter.fallback = name_for(default_prefix, std::to_string(i), parameter.fallback.span);
+  }
+  return copy;
+}
+
+Closure World::closure(ObjectId function, const std::string& role, Span span) {
+  const Object& object = interpreter_[function];
+  const Definition definition = definitions_.find(cx_, object, span);
+  roles_.try_emplace(function, role.empty() ? object.role : role);
+  auto copy = definitions_.functions.find(function);
+  if (copy == definitions_.functions.end()) {
+    copy =
+        definitions_.functions.emplace(function, with_live_header(function, *definition.function))
+            .first;
+  }
+  const Class* owner = nullptr;
+  if (const syntax::Stmt* type = definition.enclosing_class)
+    owner = &method_owners_.try_emplace(type, Class{type}).first->second;
+  return {&copy->second, &scope_of(function, definition.file), owner};
+}
+
+Scope& World::scope_of(ObjectId function, const File* file) {
+  Scope*& scope = scopes_[function];
+  if (scope != nullptr) return *scope;
+  static const Locals no_locals;
+  scope = &cx_.add_scope(fmt::format("live{}", static_cast<int>(function)), no_locals, nullptr);
+  scope->frame = &host_;
+  scope->find_live = [this, function, file](const std::string& name, Span span) {
+    return look_up(function, file, name, span);
+  };
+  return *scope;
+}
+
+std::optional<Value> World::look_up(ObjectId function, const File* file, const std::string& name,
+                                    Span span) {
+  if (name == role_name) return Value(Named{path_of_role(roles_.at(function))}, span);
+  if (file == nullptr) return std::nullopt;
+  if (name.starts_with(annotation_prefix)) {
+    const ObjectId annotations = interpreter_.attribute(function, "__annotations__");
+    return value_of(interpreter_.entry(annotations, name.substr(annotation_prefix.size())),
+                    {"", span});
+  }
+  if (name.starts_with(default_prefix)) {
+    const std::size_t parameter = std::stoul(name.substr(default_prefix.size()));
+    return value_of(default_of(function, definitions_.functions.at(function), parameter),
+                    {"", span, true});
+  }
+  const std::vector<std::string>& free = interpreter_[function].names;
+  if (const auto position = std::ranges::find(free, name); position != free.end()) {
+    const ObjectId cell =
+        interpreter_.item(interpreter_.attribute(function, "__closure__"), position - free.begin());
+    return value_of(interpreter_.attribute(cell, "cell_contents"), {name, span});
+  }
+  if (std::optional<Value> field = bare_field(name, span)) return field;
+  const ObjectId global = interpreter_.entry(interpreter_.attribute(function, "__globals__"), name);
+  if (interpreter_[global].kind == Kind::Missing) return std::nullopt;
+  return value_of(
+      global, {name, span, freezing_ != Freezing::Nothing && file->literal_names.contains(name)});
+}
+
+/// As in PyKokkos, a kernel may leave out the `self.` before an annotated field.
+std::optional<Value> World::bare_field(const std::string& name, Span span) {
+  const Scope* method = cx_.scope;
+  while (method != nullptr && !method->self) method = method->parent;
+  const auto* self =
+      method != nullptr ? dynamic_cast<const Namespace*>(method->self->entity()) : nullptr;
+  if (self == nullptr || !fields_of(self->id(), span).contains(name)) return std::nullopt;
+  return attribute(self->id(), name, span);
+}
+
+const World::Fields& World::fields_of(ObjectId instance, Span span) {
+  const auto [fields, added] = fields_.try_emplace(instance);
+  if (!added || interpreter_[instance].kind != Kind::Instance) return fields->second;
+  // A constructor may have no source, as that of a dataclass.
+  const Override quiet(cx_.diagnostics, Diagnostics{});
+  for (const ObjectId constructor : interpreter_[instance].parts) {
+    if (interpreter_[constructor].kind != Kind::Function) continue;
+    cx_.attempt([&, &found = fields->second] {
+      const Definition definition = definitions_.find(cx_, interpreter_[constructor], span);
+      const Class owner{definition.enclosing_class};
+      add_annotated_fields({definition.function, &scope_of(constructor, definition.file),
+                            owner.definition != nullptr ? &owner : nullptr},
+                           found);
+    });
+  }
+  return fields->second;
+}
+
+std::optional<Scalar> World::precision_of(ObjectId instance, Span span) {
+  for (const auto& [name, declared] : fields_of(instance, span)) {
+    if (!mentions_real(*declared.annotation)) continue;
+    const Type& type = interpreter_[interpreter_.attribute(instance, name)].type;
+    if (type.is(TypeKind::Array)) return type.scalar;
+  }
+  return std::nullopt;
+}
+
+const Class& World::class_of(ObjectId id, Span span) {
+  if (const auto known = classes_.find(id); known != classes_.end()) return *known->second;
+  const Object& object = interpreter_[id];
+  const bool plain = object.parts.empty() || (object.parts.size() == 1 &&
+                                              interpreter_[object.parts[0]].kind == Kind::Class);
+  if (!plain) cx_.unsupported(span, fmt::format("making a '{}', given its bases,", object.name));
+
+  syntax::Stmt& definition = definitions_.classes[id];
+  definition = {StmtKind::Class, span, object.name, {}, {{}}};
+  roles_.try_emplace(id, object.role);
+  if (!object.role.empty()) definition.decorators.push_back(name_for(role_name, "", span));
+  Class& type = cx_.program.classes[&definition] = {&definition, &scope_of(id, nullptr)};
+  if (!object.parts.empty()) {
+    type.base = &class_of(object.parts[0], span);
+    type.annotated_fields = type.base->annotated_fields;
+  }
+  const ObjectId members = interpreter_.attribute(id, "__dict__");
+  for (const std::string& name : object.names) {
+    const ObjectId member = interpreter_.entry(members, name);
+    // Python itself writes some methods, which a kernel has no need of.
+    if (interpreter_[member].kind == Kind::Unusable && name != "__init__") continue;
+    Value value = value_of(member, {name, span, true});
+    if (auto* method = std::get_if<Closure>(&value.node)) {
+      method->owner = &type;
+      if (name == "__init__") add_annotated_fields(*method, type.annotated_fields);
+    }
+    type.members.insert_or_assign(name, std::move(value));
+  }
+  classes_[id] = &type;
+  return type;
+}
+
+}  // namespace pk2cpp::frontend::live

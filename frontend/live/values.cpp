@@ -1,0 +1,185 @@
+// What each kind of live object stands for.
+#include "frontend/catalogue.hpp"
+#include "frontend/live/world.hpp"
+#include "frontend/pykokkos/pykokkos.hpp"
+#include "frontend/syntax/limits.hpp"
+
+namespace pk2cpp::frontend::live {
+namespace {
+
+constexpr int most_items = 256;  // As for a tuple that is written out.
+
+bool lists(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+}  // namespace
+
+Value World::data(ObjectId id, const Reading& reading) {
+  const Object& object = interpreter_[id];
+  Type type = object.type;
+  const bool is_number = type.is(TypeKind::Number);
+  if (is_number &&
+      (reading.constant || (freezing_ == Freezing::Integers && type.scalar < Scalar::Float32))) {
+    interpreter_.freeze(id);
+    Expr constant(ir::Constant{object.value}, type, reading.span);
+    if (!reading.name.empty() && !type.is(Scalar::Bool)) {
+      const auto [named, added] = constants_.try_emplace(id);
+      if (added) {
+        named->second = cx_.module.add({reading.name, type, reading.span});
+        cx_.module[named->second].constant = object.value;
+      }
+      constant = cx_.module.variable(named->second, reading.span);
+    }
+    return reading.annotation.is(TypeKind::Number) ? convert(cx_, constant, reading.annotation)
+                                                   : constant;
+  }
+  if (is_number && reading.annotation.is(TypeKind::Number) &&
+      (!ir::is_complex(type.scalar) || ir::is_complex(reading.annotation.scalar)))
+    type = reading.annotation;
+  type.atomic |= reading.atomic && type.is(TypeKind::Array);
+
+  std::string key = fmt::format("live{}:{}", static_cast<int>(id), key_of(type));
+  Variable*& variable = variables_[key];
+  if (variable == nullptr) {
+    const SymbolId symbol = cx_.module.add({reading.name, type, reading.span});
+    variable = &cx_.variables.emplace_back(Variable{std::move(key), symbol, &host_});
+    cx_.variable_of[symbol] = variable;
+    sources_.emplace(symbol, id);
+  }
+  return reach(cx_, {variable, {}, type}, reading.span);
+}
+
+Value World::library(const Object& object, Span span) {
+  Named named{object.name};
+  for (const ObjectId part : object.parts)
+    named.arguments.push_back(value_of(part, {"", span, true}));
+  return {std::move(named), span};
+}
+
+Values World::items(ObjectId sequence, const Reading& reading) {
+  const Override depth = cx_.descend(reading.span, limits::hidden_block_depth);
+  const int length = interpreter_[sequence].line;
+  if (length > most_items) {
+    cx_.refuse(Diag::Limit, reading.span, "'{}' has more than the limit of {} items; use an array",
+               reading.name, most_items);
+  }
+  Values values;
+  for (int i = 0; i < length; ++i) {
+    const std::string name = reading.name.empty() ? "" : fmt::format("{}_{}", reading.name, i);
+    values.push_back(
+        value_of(interpreter_.item(sequence, i), {name, reading.span, reading.constant}));
+  }
+  return values;
+}
+
+bool World::holds_data(ObjectId id, int depth) {
+  const Object& object = interpreter_[id];
+  if (object.kind != Kind::Sequence) return object.kind == Kind::Data;
+  for (int i = 0; i < std::min(object.line, most_items); ++i) {
+    if (depth == 0 || holds_data(interpreter_.item(id, i), depth - 1)) return true;
+  }
+  return false;
+}
+
+Value World::value_of(ObjectId id, const Reading& reading) {
+  const Object& object = interpreter_[id];
+  const Span span = reading.span;
+  switch (object.kind) {
+    case Kind::Missing: cx_.refuse(Diag::Unassigned, span, "'{}' has no value", reading.name);
+    case Kind::Unusable:
+      cx_.refuse(Diag::Unsupported, span, "a kernel cannot use '{}': {}", reading.name,
+                 object.name);
+    case Kind::Data: return data(id, reading);
+    case Kind::Text: return text_of(cx_, object.name, span);
+    case Kind::Library: return library(object, span);
+    case Kind::Function: return {closure(id, "", span), span};
+    case Kind::Wrapper: {
+      const ObjectId inner = interpreter_.attribute(id, object.name);
+      if (interpreter_[inner].kind != Kind::Function) return value_of(inner, reading);
+      return {closure(inner, object.role, span), span};
+    }
+    case Kind::Method: {
+      Value method = value_of(interpreter_.attribute(id, "__func__"), reading);
+      auto* function = std::get_if<Closure>(&method.node);
+      if (function == nullptr) cx_.unsupported(span, describe(method));
+      const ObjectId self = interpreter_.attribute(id, "__self__");
+      selves_.insert(self);
+      function->self = std::make_shared<Value>(argument(self, {"self", span}));
+      return method;
+    }
+    case Kind::Sequence:
+      if (object.names.empty()) return tuple_of(cx_, items(id, reading), span);
+      break;
+    case Kind::Class:
+    case Kind::Instance: break;
+  }
+  return {std::shared_ptr<const Entity>(std::make_shared<Namespace>(*this, id, reading)), span};
+}
+
+Value World::argument(ObjectId id, const Reading& reading) {
+  if (interpreter_[id].kind != Kind::Sequence || !holds_data(id, limits::rank))
+    return value_of(id, reading);
+  return {std::shared_ptr<const Entity>(std::make_shared<Namespace>(*this, id, reading)),
+          reading.span};
+}
+
+std::optional<ObjectId> World::source_of(SymbolId variable) const {
+  const auto found = sources_.find(variable);
+  return found == sources_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Value World::attribute(ObjectId owner, const std::string& name, Span span) {
+  const Object& holder = interpreter_[owner];
+  if (name == pool_attribute && holder.names.size() != 1) return none(span);
+  const std::string field = name == pool_attribute ? holder.names[0] : mangled_name(cx_, name);
+  const ObjectId id = interpreter_.attribute(owner, field);
+  if (interpreter_[id].kind == Kind::Missing)
+    cx_.refuse(Diag::UnknownAttribute, span, "'{}' has no attribute '{}'", holder.name, name);
+
+  Reading reading{name == pool_attribute ? field : name, span, false, lists(holder.atomic, field)};
+  if (selves_.contains(owner) && interpreter_[id].type.is(TypeKind::Number)) {
+    const Fields& fields = fields_of(owner, span);
+    // Python never evaluates these annotations, so they may be anything.
+    const Override quiet(cx_.diagnostics, Diagnostics{});
+    if (const auto declared = fields.find(field); declared != fields.end()) {
+      cx_.attempt([&] {
+        reading.annotation =
+            lower_annotation(cx_, *declared->second.annotation, declared->second.scope);
+      });
+    }
+  }
+  return value_of(id, reading);
+}
+
+std::string World::Namespace::description() const {
+  if (object().kind == Kind::Class) return fmt::format("the class '{}'", object().name);
+  if (object().kind == Kind::Sequence) return fmt::format("the host's tuple '{}'", reading_.name);
+  return fmt::format("the host's '{}', a {},", reading_.name, object().name);
+}
+
+std::string World::Namespace::key() const { return fmt::format("live{}", static_cast<int>(id_)); }
+
+Value World::Namespace::attribute(Context& /*cx*/, const std::string& name, Span span) const {
+  return world_.attribute(id_, name, span);
+}
+
+Value World::Namespace::call(Context& cx, const Arguments& arguments) const {
+  if (object().kind == Kind::Class)
+    return construct(cx, world_.class_of(id_, arguments.span), arguments);
+  const ObjectId method = world_.interpreter_.attribute(id_, "__call__");
+  if (world_.interpreter_[method].kind != Kind::Method) return Entity::call(cx, arguments);
+  return frontend::call(cx, world_.value_of(method, {reading_.name, arguments.span}), arguments);
+}
+
+std::optional<Type> World::Namespace::as_type(Context& cx) const {
+  if (object().kind != Kind::Class) return std::nullopt;
+  return cx.in_kernel() && object().role == "classtype" ? Type{TypeKind::Struct} : Type{};
+}
+
+std::optional<Value> World::Namespace::read(Context& cx, Span span) const {
+  if (object().kind != Kind::Sequence || !object().names.empty()) return std::nullopt;
+  return tuple_of(cx, world_.items(id_, {reading_.name, span}), span);
+}
+
+}  // namespace pk2cpp::frontend::live

@@ -1,0 +1,103 @@
+// Live objects as values of one pass. Numbers and arrays become variables of the host, which a
+// kernel captures as it would those of a translated program.
+#pragma once
+
+#include <set>
+
+#include "frontend/live/definitions.hpp"
+#include "frontend/lowering.hpp"
+
+namespace pk2cpp::frontend::live {
+
+/// How an object came to be read.
+struct Reading {
+  std::string name;
+  Span span;
+  bool constant = false;  // A number is frozen.
+  bool atomic = false;
+  Type annotation = {};  // What a number is converted to.
+};
+
+class World {
+ public:
+  World(Context& cx, Interpreter& interpreter, Definitions& definitions, Freezing freezing)
+      : cx_(cx),
+        interpreter_(interpreter),
+        definitions_(definitions),
+        freezing_(freezing),
+        host_(*cx.frame) {}
+
+  Value value_of(ObjectId id, const Reading& reading);
+
+  /// The same, but a tuple's numbers and arrays are left for the kernel itself to reach.
+  Value argument(ObjectId id, const Reading& reading);
+
+  /// The default of a function's parameter, which must have one.
+  ObjectId default_of(ObjectId function, const syntax::Function& definition, std::size_t parameter);
+
+  /// What pk.real means in the methods of `instance`, if a field decides it.
+  std::optional<Scalar> precision_of(ObjectId instance, Span span);
+
+  /// The object behind a variable of the host.
+  std::optional<ObjectId> source_of(SymbolId variable) const;
+
+ private:
+  class Namespace;
+  using Fields = std::map<std::string, Class::FieldAnnotation>;
+
+  Value data(ObjectId id, const Reading& reading);
+  Value library(const Object& object, Span span);
+  Values items(ObjectId sequence, const Reading& reading);
+  bool holds_data(ObjectId id, int depth);
+  Value attribute(ObjectId owner, const std::string& name, Span span);
+
+  Closure closure(ObjectId function, const std::string& role, Span span);
+  syntax::Function with_live_header(ObjectId function, const syntax::Function& written);
+  Scope& scope_of(ObjectId function, const File* file);
+  std::optional<Value> look_up(ObjectId function, const File* file, const std::string& name,
+                               Span span);
+  std::optional<Value> bare_field(const std::string& name, Span span);
+  const Fields& fields_of(ObjectId instance, Span span);
+  const Class& class_of(ObjectId id, Span span);
+
+  Context& cx_;
+  Interpreter& interpreter_;
+  Definitions& definitions_;
+  Freezing freezing_;
+  Frame& host_;
+
+  std::map<std::string, Variable*> variables_;
+  std::map<ObjectId, SymbolId> constants_;
+  std::map<SymbolId, ObjectId> sources_;
+  std::map<ObjectId, Scope*> scopes_;
+  std::map<ObjectId, std::string> roles_;
+  std::map<ObjectId, const Class*> classes_;
+  std::map<const syntax::Stmt*, Class> method_owners_;
+  std::map<ObjectId, Fields> fields_;
+  std::set<ObjectId> selves_;  // The instances whose methods are used, so whose annotations count.
+};
+
+/// An instance, module, class or tuple, whose parts are looked up as the kernel asks for them.
+class World::Namespace : public Entity {
+ public:
+  Namespace(World& world, ObjectId id, Reading reading)
+      : world_(world), id_(id), reading_(std::move(reading)) {}
+
+  ObjectId id() const { return id_; }
+
+  std::string description() const override;
+  std::string key() const override;
+  Value attribute(Context& cx, const std::string& name, Span span) const override;
+  Value call(Context& cx, const Arguments& arguments) const override;
+  std::optional<Type> as_type(Context& cx) const override;
+  std::optional<Value> read(Context& cx, Span span) const override;
+
+ private:
+  const Object& object() const { return world_.interpreter_[id_]; }
+
+  World& world_;
+  ObjectId id_;
+  Reading reading_;
+};
+
+}  // namespace pk2cpp::frontend::live

@@ -1,0 +1,257 @@
+#include "python/core/data.hpp"
+
+#include <nanobind/stl/string_view.h>
+
+#include <bit>
+#include <complex>
+#include <cstring>
+#include <optional>
+
+namespace pk2cpp::python {
+namespace {
+
+using ir::Scalar;
+
+/// `kind` is NumPy's letter.
+std::optional<Scalar> scalar_of(char kind, std::size_t bytes) {
+  const int doublings = std::countr_zero(bytes);
+  const auto after = [](Scalar first, int steps) {
+    return static_cast<Scalar>(static_cast<int>(first) + steps);
+  };
+  if (kind == 'b') return Scalar::Bool;
+  if (kind == 'i' && bytes <= 8) return after(Scalar::Int8, doublings);
+  if (kind == 'u' && bytes <= 8) return after(Scalar::UInt8, doublings);
+  if (kind == 'f' && (bytes == 4 || bytes == 8)) return after(Scalar::Float32, doublings - 2);
+  if (kind == 'c' && (bytes == 8 || bytes == 16)) return after(Scalar::Complex64, doublings - 3);
+  return std::nullopt;
+}
+
+char kind_of_format(const char* format) {
+  constexpr char native = std::endian::native == std::endian::little ? '<' : '>';
+  if (*format == '@' || *format == '=' || *format == native) ++format;
+  if (*format == 'Z') return 'c';
+  if (*format == '\0' || format[1] != '\0') return 0;
+  if (*format == 'd' || *format == 'f') return 'f';
+  if (std::strchr("bhilqn", *format) != nullptr) return 'i';
+  if (std::strchr("BHILQN", *format) != nullptr) return 'u';
+  return *format == '?' ? 'b' : '\0';
+}
+
+void refuse(Datum& datum, const char* fault) {
+  datum.shape = {Form::Unusable};
+  datum.fault = fault;
+}
+
+/// Finishes an array whose address, extents and strides in bytes have been read.
+void finish_array(Datum& datum, char kind, std::size_t bytes, int rank) {
+  const std::optional<Scalar> scalar = scalar_of(kind, bytes);
+  if (!scalar) return refuse(datum, "kernels have no type for its elements");
+  std::int64_t* const strides = datum.argument.strides;
+  const std::int64_t* const extents = datum.argument.extents;
+  auto offsets = reinterpret_cast<std::uintptr_t>(datum.argument.data);
+  bool empty = false;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (extents[axis] > 1) offsets |= static_cast<std::uintptr_t>(strides[axis]);
+    empty |= extents[axis] == 0;
+    strides[axis] >>= std::countr_zero(bytes);
+  }
+  if (offsets % bytes != 0 && !empty) return refuse(datum, "its elements are not aligned");
+
+  int unit_axis = -1;
+  if (rank > 0 && (empty || extents[rank - 1] == 1)) unit_axis = rank - 1;
+  if (rank > 0 && strides[0] == 1 && extents[0] > 1) unit_axis = 0;
+  if (rank > 0 && strides[rank - 1] == 1) unit_axis = rank - 1;
+  datum.shape = {Form::Array,
+                 *scalar,
+                 false,
+                 false,
+                 static_cast<std::int16_t>(rank),
+                 static_cast<std::int16_t>(unit_axis)};
+}
+
+constexpr const char* too_many_axes = "it has more than 8 axes";
+
+void read_buffer(Datum& datum, nb::handle object) {
+  Py_buffer& buffer = datum.buffer;
+  PyBuffer_Release(&buffer);
+  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    buffer = {};
+    return refuse(datum, "it does not share its memory");
+  }
+  if (buffer.ndim > pk2cpp_most_axes) return refuse(datum, too_many_axes);
+  datum.argument.data = buffer.buf;
+  datum.read_only = buffer.readonly != 0;
+  std::int64_t packed = buffer.itemsize;
+  for (int axis = buffer.ndim - 1; axis >= 0; --axis) {
+    datum.argument.extents[axis] = buffer.shape[axis];
+    datum.argument.strides[axis] = buffer.strides != nullptr ? buffer.strides[axis] : packed;
+    packed *= buffer.shape[axis];
+  }
+  finish_array(datum, kind_of_format(buffer.format), buffer.itemsize, buffer.ndim);
+}
+
+/// CuPy's own DLPack export takes longer than a launch.
+void read_cupy(Datum& datum, nb::handle array) {
+  static const std::array names = {interned("data"),  interned("ptr"),     interned("device_id"),
+                                   interned("shape"), interned("strides"), interned("dtype"),
+                                   interned("kind"),  interned("itemsize")};
+  const auto& [data, ptr, device_id, shape, strides, dtype, kind, itemsize] = names;
+  const nb::object memory = array.attr(data);
+  const nb::tuple extents = array.attr(shape);
+  const nb::tuple steps = array.attr(strides);
+  const nb::object element = array.attr(dtype);
+  if (extents.size() > pk2cpp_most_axes) return refuse(datum, too_many_axes);
+  datum.argument.data = PyLong_AsVoidPtr(nb::object(memory.attr(ptr)).ptr());
+  datum.device = std::max(nb::cast<int>(memory.attr(device_id)), 0);
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    datum.argument.extents[axis] = nb::cast<std::int64_t>(extents[axis]);
+    datum.argument.strides[axis] = nb::cast<std::int64_t>(steps[axis]);
+  }
+  finish_array(datum, nb::str(nb::object(element.attr(kind))).c_str()[0],
+               nb::cast<std::size_t>(element.attr(itemsize)), static_cast<int>(extents.size()));
+}
+
+void read_dlpack(Datum& datum, nb::handle object) {
+  nb::ndarray<> writable;
+  if (nb::try_cast(object, writable, false)) {
+    datum.tensor = nb::ndarray<nb::ro>(writable);
+  } else if (nb::try_cast(object, datum.tensor, false)) {
+    datum.read_only = true;
+  } else {
+    return refuse(datum, "it does not share its memory");
+  }
+  const auto& tensor = datum.tensor;
+  const int place = tensor.device_type();
+  const bool on_gpu = place == nb::device::cuda::value || place == nb::device::cuda_managed::value;
+  if (!on_gpu && place != nb::device::cpu::value && place != nb::device::cuda_host::value)
+    return refuse(datum, "it is on a kind of device other than CUDA's");
+  if (tensor.ndim() > pk2cpp_most_axes) return refuse(datum, too_many_axes);
+  datum.device = on_gpu ? tensor.device_id() : -1;
+  datum.argument.data = const_cast<void*>(tensor.data());
+  for (std::size_t axis = 0; axis < tensor.ndim(); ++axis) {
+    datum.argument.extents[axis] = static_cast<std::int64_t>(tensor.shape(axis));
+    datum.argument.strides[axis] =
+        tensor.stride(axis) * static_cast<std::int64_t>(tensor.itemsize());
+  }
+  constexpr std::string_view kinds = "iuf??cb";  // By DLPack's code.
+  const std::size_t code = tensor.dtype().code;
+  finish_array(datum, code < kinds.size() && tensor.dtype().lanes == 1 ? kinds[code] : '?',
+               tensor.itemsize(), static_cast<int>(tensor.ndim()));
+}
+
+void read_array(Datum& datum, nb::handle object) {
+  static const nb::handle dlpack = interned("__dlpack__");
+  PyTypeObject* const type = Py_TYPE(object.ptr());
+  datum.foreign_type = type;
+  datum.owner = nb::borrow(object);
+  static PyTypeObject* cupy = nullptr;
+  if (type == cupy) return read_cupy(datum, object);
+  if (PyObject_CheckBuffer(object.ptr()) != 0) read_buffer(datum, object);
+  // An array on a device may offer a buffer, only to refuse it.
+  if (datum.buffer.obj != nullptr || !nb::hasattr(reinterpret_cast<PyObject*>(type), dlpack))
+    return;
+  if (std::string_view(nb::type_name(reinterpret_cast<PyObject*>(type)).c_str()) != "cupy.ndarray")
+    return read_dlpack(datum, object);
+  cupy = type;
+  read_cupy(datum, object);
+}
+
+void set_number(Datum& datum, Scalar scalar, bool weak, const pk2cpp_number& number) {
+  datum.shape = {Form::Number, scalar, weak};
+  datum.argument.number = number;
+}
+
+void read_integer(Datum& datum, nb::handle object) {
+  int overflow = 0;
+  const std::int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  if (overflow == 0) return set_number(datum, Scalar::Int64, true, {pk2cpp_signed, value, 0, 0});
+  const auto bits = static_cast<std::int64_t>(PyLong_AsUnsignedLongLong(object.ptr()));
+  if (PyErr_Occurred() == nullptr)
+    return set_number(datum, Scalar::UInt64, false, {pk2cpp_unsigned, bits, 0, 0});
+  PyErr_Clear();
+  refuse(datum, "it does not fit in 64 bits");
+}
+
+bool read_python_number(Datum& datum, nb::handle object) {
+  PyObject* const value = object.ptr();
+  if (PyBool_Check(value)) {
+    set_number(datum, Scalar::Bool, false, {pk2cpp_boolean, value == Py_True ? 1 : 0, 0, 0});
+  } else if (PyLong_Check(value)) {
+    read_integer(datum, object);
+  } else if (PyFloat_Check(value)) {
+    set_number(datum, Scalar::Float64, true, {pk2cpp_real, 0, PyFloat_AsDouble(value), 0});
+  } else if (PyComplex_Check(value)) {
+    set_number(datum, Scalar::Complex128, true,
+               {pk2cpp_complex, 0, PyComplex_RealAsDouble(value), PyComplex_ImagAsDouble(value)});
+  }
+  return datum.shape.form != Form::Other;
+}
+
+void read_numpy_number(Datum& datum, nb::handle object) {
+  if (PyUnicode_Check(object.ptr())) return;
+  read_buffer(datum, object);
+  if (datum.shape.form != Form::Array || datum.shape.rank != 0)
+    return refuse(datum, "kernels have no such type of number");
+  const Scalar scalar = std::exchange(datum.shape, {}).scalar;
+  read_python_number(datum, object.attr("item")());
+  datum.shape = {Form::Number, scalar};
+}
+
+void read_list(Datum& datum, nb::handle list) {
+  const nb::object array = package().describer.attr("list_as_array")(list);
+  if (array.is_none()) return;
+  read_array(datum, array);
+  if (datum.shape.form == Form::Array) datum.shape.form = Form::List;
+}
+
+}  // namespace
+
+std::size_t size_of(Scalar scalar) { return std::max(1, ir::bit_width(scalar) / 8); }
+
+ir::Type Shape::type() const {
+  if (form == Form::Pool) return {ir::TypeKind::RandomPool, {}, rank};
+  if (form == Form::Array) {
+    ir::Type array = ir::Type::array(scalar, rank, ir::Layout::Stride);
+    array.atomic = atomic;
+    return array;
+  }
+  ir::Type result = ir::Type::number(scalar, weak);
+  for (int level = 0; level < rank; ++level)
+    result = ir::Type::sequence(ir::TypeKind::List, {result}, -1);
+  return result;
+}
+
+void Datum::read(nb::handle object) {
+  PyObject* const value = object.ptr();
+  PyTypeObject* const type = Py_TYPE(value);
+  if (type == &PyLong_Type || type == &PyFloat_Type) {
+    read_python_number(*this, object);
+  } else if (PyObject_TypeCheck(value, ViewBase::type)) {
+    const ViewBase& view = *nb::inst_ptr<ViewBase>(object);
+    if (!nb::inst_ready(object) || !view.array.is_valid())
+      return refuse(*this, "its class has not called pk.View.__init__");
+    read_array(*this, view.array);
+    shape.atomic = view.atomic;
+    if (view.mirror.is_none()) return;
+    owner = view.mirror;
+    mirror = nb::inst_ptr<Mirror>(view.mirror);
+  } else if (PyObject_TypeCheck(value,
+                                reinterpret_cast<PyTypeObject*>(package().numpy_scalar.ptr()))) {
+    read_numpy_number(*this, object);
+  } else if (PyObject_TypeCheck(value, Pool::type) && nb::inst_ready(object)) {
+    pool = nb::inst_ptr<Pool>(object);
+    shape = {Form::Pool, {}, false, false, static_cast<std::int16_t>(pool->bits)};
+    argument.number.whole = pool->seed;
+  } else if (PyList_Check(value)) {
+    read_list(*this, object);
+  } else if (PyObject_CheckBuffer(value) != 0 || !read_python_number(*this, object)) {
+    read_array(*this, object);
+  }
+}
+
+void Datum::convert_to(Scalar scalar) {
+  read_array(*this, owner.attr("astype")(ir::name_of(scalar)));
+}
+
+}  // namespace pk2cpp::python

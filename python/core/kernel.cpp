@@ -1,0 +1,134 @@
+#include "python/core/kernel.hpp"
+
+#include <nanobind/stl/string.h>
+
+#include <unordered_map>
+
+namespace pk2cpp::python {
+namespace {
+
+namespace live = frontend::live;
+
+/// Past this many, the oldest of a family is translated again when it is next launched.
+constexpr std::size_t most_kernels = 64;
+
+auto& families() {
+  static auto* const table = new std::unordered_map<PyObject*, std::shared_ptr<Family>>;
+  return *table;
+}
+
+bool flag(nb::handle settings, const char* name) { return nb::cast<bool>(settings.attr(name)); }
+
+runtime::BuildOptions build_options(const Purpose& purpose, nb::handle settings) {
+  runtime::BuildOptions options;
+  options.debug = flag(settings, "debug") || purpose.checked;
+  options.optimize_device = !flag(settings, "debug");
+  const auto mode = nb::cast<std::string>(settings.attr("float_mode"));
+  if (mode == "strict") options.float_mode = runtime::FloatMode::Strict;
+  if (mode == "fast") options.float_mode = runtime::FloatMode::Fast;
+  options.extra_flags = runtime::split_words(runtime::environment_variable("PK2CPP_CXXFLAGS"));
+  return options;
+}
+
+TranslateOptions translate_options(const Purpose& purpose, nb::handle settings) {
+  TranslateOptions options;
+  options.optimize = flag(settings, "optimize");
+  options.checked = flag(settings, "checked") || purpose.checked;
+  options.line_directives = flag(settings, "debug") || purpose.checked;
+  return options;
+}
+
+/// The frontend has no line to blame if the workunit itself has no source.
+void require_source(Recorder& recorder) {
+  ObjectId function = recorder.given(0);
+  if (recorder[function].kind == live::Kind::Method)
+    function = recorder.attribute(function, "__func__");
+  const live::Object& object = recorder[function];
+  if (object.kind == live::Kind::Unusable) raise("TranslationError", object.name);
+  if (object.kind != live::Kind::Function)
+    raise("TypeError", "expected a workunit, found '" + object.name + "'");
+}
+
+/// False if it would be no use to try again with every integer frozen.
+bool attempt(Kernel& kernel, std::span<PyObject* const> given, live::Freezing freezing,
+             nb::handle settings) {
+  Recorder recorder(given);
+  require_source(recorder);
+  const Purpose& purpose = kernel.purpose;
+  live::Request request{std::nullopt, {purpose.policy, {}, purpose.rank}, recorder.given(0), {}};
+  if (purpose.pattern != Pattern::Program)
+    request.pattern = static_cast<ir::Pattern>(purpose.pattern);
+  for (std::size_t i = 0; i < kernel.keywords.size(); ++i)
+    request.arguments.emplace_back(nb::cast<std::string>(kernel.keywords[i]),
+                                   recorder.given(i + 1));
+  if (nb::cast<std::string>(settings.attr("precision")) == "float32")
+    request.precision = ir::Scalar::Float32;
+  request.freezing = freezing;
+
+  const TranslateOptions options = translate_options(purpose, settings);
+  {
+    const nb::gil_scoped_release unlocked;
+    on_large_stack([&] {
+      const nb::gil_scoped_acquire locked;
+      kernel.translation = translate_launch(request, recorder, purpose.space, options);
+    });
+  }
+  const bool may_help = recorder.has_passed_integers();
+  kernel.lookups = std::move(recorder.lookups());
+  return may_help;
+}
+
+}  // namespace
+
+std::shared_ptr<Family> family_of(nb::handle workunit) {
+  PyObject* function = workunit.ptr();
+  if (PyMethod_Check(function)) function = PyMethod_GET_FUNCTION(function);
+  if (!PyFunction_Check(function)) return nullptr;
+  PyObject* const code = PyFunction_GET_CODE(function);
+  std::shared_ptr<Family>& family = families()[code];
+  if (!family) family = std::make_shared<Family>(Family{nb::borrow(code), {}});
+  return family;
+}
+
+void forget_kernels() { std::exchange(families(), {}); }
+
+std::shared_ptr<Kernel> translate(const Purpose& purpose, std::span<PyObject* const> given,
+                                  std::span<PyObject* const> keywords, nb::handle settings) {
+  auto kernel = std::make_shared<Kernel>();
+  kernel->purpose = purpose;
+  for (PyObject* const keyword : keywords) kernel->keywords.push_back(nb::borrow(keyword));
+  const std::shared_ptr<Family> family = family_of(given[0]);
+  const bool changing = family && family->constants_change;
+  const HostedTranslation& translation = kernel->translation;
+  const bool may_freeze = attempt(
+      *kernel, given, changing ? live::Freezing::Nothing : live::Freezing::Literals, settings);
+  if (translation.failed) {
+    std::string diagnostics = translation.diagnostics;
+    if (may_freeze) attempt(*kernel, given, live::Freezing::Integers, settings);
+    if (diagnostics.ends_with('\n')) diagnostics.pop_back();
+    if (translation.failed) raise("TranslationError", diagnostics);
+  }
+  kernel->compilation = {translation.name,
+                         std::move(kernel->translation.output),
+                         build_options(purpose, settings),
+                         runtime::Artifact::Kernel,
+                         translation.include_flags,
+                         translation.dependencies};
+  return kernel;
+}
+
+void install(const std::shared_ptr<Kernel>& kernel, nb::handle workunit) {
+  std::filesystem::path library;
+  {
+    const nb::gil_scoped_release unlocked;
+    library = runtime::compile(kernel->compilation, tools().toolchain, tools().cache);
+  }
+  kokkos();
+  kernel->entry = runtime::load_kernel(library);
+  kernel->compilation = {};
+  const std::shared_ptr<Family> family = family_of(workunit);
+  if (family->kernels.size() == most_kernels) family->kernels.erase(family->kernels.begin());
+  family->kernels.push_back(kernel);
+}
+
+}  // namespace pk2cpp::python

@@ -1,0 +1,247 @@
+#include "python/core/launch.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/error.hpp"
+
+namespace pk2cpp::python {
+namespace {
+
+/// By the identity of a space. A program uses few, but may make an instance for every launch.
+auto& targets() {
+  static auto* const known = new std::vector<std::pair<nb::object, nb::object>>;
+  return *known;
+}
+constexpr std::size_t most_targets = 32;
+
+bool has_type(nb::handle object, nb::handle type) {
+  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr()));
+}
+
+std::int64_t integer(nb::handle object) {
+  const std::int64_t value = PyLong_AsLongLong(object.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return value;
+}
+
+/// Gives how many there are.
+int read_integers(nb::handle sequence, std::span<std::int64_t> into) {
+  const std::size_t count = nb::len(sequence);
+  for (std::size_t i = 0; i < std::min(count, into.size()); ++i)
+    into[i] = integer(nb::object(sequence[i]));
+  return static_cast<int>(count);
+}
+
+nb::object python_result(const ir::Type& type, const pk2cpp_number*& next) {
+  if (type.is(ir::TypeKind::None)) return nb::none();
+  if (type.is(ir::TypeKind::Tuple)) {
+    nb::list items;
+    for (const ir::Type& item : type.items) items.append(python_result(item, next));
+    return nb::tuple(items);
+  }
+  const pk2cpp_number& number = *next++;
+  switch (number.kind) {
+    case pk2cpp_boolean: return nb::bool_(number.whole != 0);
+    case pk2cpp_signed: return nb::int_(number.whole);
+    case pk2cpp_unsigned: return nb::int_(static_cast<std::uint64_t>(number.whole));
+    case pk2cpp_real: return nb::float_(number.real);
+    default: return nb::steal(PyComplex_FromDoubles(number.real, number.imaginary));
+  }
+}
+
+std::size_t count_numbers(const ir::Type& type) {
+  std::size_t count = type.is(ir::TypeKind::Number) ? 1 : 0;
+  for (const ir::Type& item : type.items) count += count_numbers(item);
+  return count;
+}
+
+/// Through sys.stdout, so that it keeps its place among Python's prints, in a notebook too.
+void print(const char* text, std::size_t size) {
+  const nb::handle out = PySys_GetObject("stdout");
+  if (!out.is_valid() || out.is_none()) return;
+  out.attr("write")(
+      nb::steal(PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(size), "replace")));
+}
+
+/// Null unless the launch is a plain one that has been made before.
+nb::object repeat(Pattern pattern, std::span<PyObject* const> positional,
+                  std::span<PyObject* const> keywords) {
+  static const nb::handle space_name = interned("space");
+  nb::handle label = Py_None;
+  if (positional.size() == 3 && (positional[0] == Py_None || PyUnicode_Check(positional[0]))) {
+    label = positional[0];
+    positional = positional.subspan(1);
+  }
+  if (positional.size() != 2) return {};
+  const nb::handle policy = positional[0];
+  const Package& parts = package();
+  nb::object space = nb::none();
+  if (has_type(policy, parts.range_policy) || has_type(policy, parts.team_policy) ||
+      has_type(policy, parts.md_range_policy)) {
+    space = policy.attr(space_name);
+  } else if (PyIndex_Check(policy.ptr()) == 0) {
+    return {};
+  }
+  const auto known =
+      std::ranges::find_if(targets(), [&](const auto& entry) { return entry.first.is(space); });
+  if (known == targets().end()) return {};
+
+  const nb::object target = known->second;
+  // The values of the keywords follow the workunit.
+  Launch launch(pattern, label, policy, *nb::inst_ptr<Target>(target),
+                {&positional[1], 1 + keywords.size()}, keywords);
+  const std::shared_ptr<Kernel> kernel = launch.find();
+  return kernel && kernel->direct ? launch.run(kernel) : nb::object();
+}
+
+}  // namespace
+
+Launch::Launch(Pattern pattern, nb::handle label, nb::handle policy, Target& target,
+               std::span<PyObject* const> given, std::span<PyObject* const> keywords)
+    : target_(target), given_(given), keywords_(keywords) {
+  purpose_ = {pattern, ir::TypeKind::RangePolicy, 0, target.space(), target.checked()};
+  read_policy(policy);
+  if (label.is_none()) return;
+  call_.label = PyUnicode_AsUTF8(label.ptr());
+  if (call_.label == nullptr) throw nb::python_error();
+}
+
+void Launch::read_policy(nb::handle policy) {
+  static const std::array names = {
+      interned("begin"),     interned("end"),           interned("tiling"), interned("league_size"),
+      interned("team_size"), interned("vector_length"), interned("scratch")};
+  const auto& [begin, end, tiling, league_size, team_size, vector_length, scratch] = names;
+  const auto field = [&](nb::handle name) { return nb::getattr(policy, name); };
+  pk2cpp_policy& into = call_.policy;
+  if (has_type(policy, package().range_policy)) {
+    into.begin[0] = integer(field(begin));
+    into.end[0] = integer(field(end));
+  } else if (has_type(policy, package().team_policy)) {
+    purpose_.policy = ir::TypeKind::TeamPolicy;
+    purpose_.rank = 1;  // One kernel serves every vector length.
+    into.end[0] = integer(field(league_size));
+    const nb::object threads = field(team_size);
+    const nb::object lanes = field(vector_length);
+    into.any_team_size = threads.is_none();
+    into.any_vector_length = lanes.is_none();
+    if (!into.any_team_size) into.team_size = integer(threads);
+    if (!into.any_vector_length) into.vector_length = integer(lanes);
+    std::array<std::int64_t, 4> bytes = {};
+    read_integers(field(scratch), bytes);
+    for (std::size_t i = 0; i < bytes.size(); ++i) into.scratch[i / 2][i % 2] = bytes.at(i);
+  } else if (has_type(policy, package().md_range_policy)) {
+    purpose_.policy = ir::TypeKind::MDRangePolicy;
+    purpose_.rank = read_integers(field(begin), into.begin);
+    if (read_integers(field(end), into.end) != purpose_.rank || purpose_.rank < 2 ||
+        purpose_.rank > 6)
+      raise("ValueError", "an MDRangePolicy takes lists of one length, from 2 to 6");
+    if (const nb::object tiles = field(tiling); !tiles.is_none()) read_integers(tiles, into.tile);
+  } else {
+    into.end[0] = integer(policy);
+  }
+}
+
+bool Launch::fits(const std::shared_ptr<Kernel>& kernel, Family* family) {
+  const auto same_name = [](const nb::object& a, PyObject* b) {
+    return a.ptr() == b || PyUnicode_Compare(a.ptr(), b) == 0;
+  };
+  if (kernel->purpose != purpose_ || !std::ranges::equal(kernel->keywords, keywords_, same_name))
+    return false;
+  const Findings::Fit fit = findings_.emplace(kernel->lookups, given_).fit();
+  if (family != nullptr && fit == Findings::Fit::ConstantChanged) family->constants_change = true;
+  found_ = fit == Findings::Fit::Yes ? kernel : nullptr;
+  return found_ != nullptr;
+}
+
+std::shared_ptr<Kernel> Launch::find() {
+  const std::shared_ptr<Family> family = family_of(given_[0]);
+  // A lookup may run Python code, which may change the family.
+  for (std::size_t i = 0; family && i < family->kernels.size(); ++i) {
+    if (fits(std::shared_ptr(family->kernels[i]), family.get())) return found_;
+  }
+  return nullptr;
+}
+
+nb::object Launch::run(const std::shared_ptr<Kernel>& kernel) {
+  if (found_ != kernel && !fits(kernel, nullptr))
+    raise("RuntimeError", "something that the kernel reads changed its type during the launch");
+  const HostedTranslation& translation = kernel->translation;
+  Placement placement(target_, translation.parameters.size());
+  for (const auto& [object, symbol] : translation.parameters) {
+    Datum& datum = (*findings_)[kernel->lookups.all[static_cast<std::size_t>(object)]];
+    if (datum.shape.form == Form::List && datum.shape.scalar != symbol.type.scalar)
+      datum.convert_to(symbol.type.scalar);
+    placement.add(datum, symbol.name, symbol.written);
+  }
+  std::vector<pk2cpp_number> results(count_numbers(translation.result));
+  call_.results = results.data();
+  call_.policy.instance = target_.instance();
+  call_.arguments = placement.begin();
+
+  const auto launch = kokkos().launch;
+  // Not a guard: a daemon thread that asks for the GIL at exit is unwound, and must be free to be.
+  PyThreadState* const thread = PyEval_SaveThread();
+  const pk2cpp_error error = launch(kernel->entry, &call_);
+  PyEval_RestoreThread(thread);
+
+  const std::string failure = error != nullptr ? error : "";
+  if (call_.output_size > 0) print(call_.output, call_.output_size);
+  placement.end();
+  if (error != nullptr) check(failure.c_str());
+  const pk2cpp_number* next = results.data();
+  return python_result(translation.result, next);
+}
+
+void remember_target(nb::handle space, nb::handle target) {
+  auto& known = targets();
+  if (std::ranges::any_of(known, [&](const auto& entry) { return entry.first.is(space); })) return;
+  if (known.size() == most_targets) forget_targets();
+  known.emplace_back(nb::borrow(space), nb::borrow(target));
+}
+
+void forget_targets() { std::exchange(targets(), {}); }
+
+void restore_error() {
+  try {
+    try {
+      throw;
+    } catch (const runtime::Error& error) {
+      // An interrupt kills the compiler too, and is the true cause.
+      if (PyErr_CheckSignals() == 0) raise("ToolchainError", error.what());
+    }
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+}
+
+PyObject* dispatch(Pattern pattern, PyObject* const* arguments, Py_ssize_t count, PyObject* names) {
+  try {
+    const std::span positional(arguments, count);
+    const std::span<PyObject* const> keywords(
+        names != nullptr ? &PyTuple_GET_ITEM(names, 0) : nullptr,
+        names != nullptr ? PyTuple_GET_SIZE(names) : 0);
+    if (nb::object result = repeat(pattern, positional, keywords); result.is_valid())
+      return result.release().ptr();
+
+    nb::list given;
+    for (PyObject* const argument : positional) given.append(nb::handle(argument));
+    nb::dict named;
+    for (std::size_t i = 0; i < keywords.size(); ++i)
+      named[nb::handle(keywords[i])] = nb::handle(arguments[count + i]);
+    constexpr std::array patterns = {"for", "reduce", "scan"};
+    return package()
+        .launch(patterns.at(static_cast<std::size_t>(pattern)), nb::tuple(given), named)
+        .release()
+        .ptr();
+  } catch (const std::exception&) {
+    restore_error();
+    return nullptr;
+  }
+}
+
+}  // namespace pk2cpp::python

@@ -1,0 +1,44 @@
+// One launch: finding the kernel that fits it, and running that.
+#pragma once
+
+#include "python/core/kernel.hpp"
+
+namespace pk2cpp::python {
+
+class Launch {
+ public:
+  /// `given` is the workunit, then a value for each keyword. It borrows all its arguments.
+  Launch(Pattern pattern, nb::handle label, nb::handle policy, Target& target,
+         std::span<PyObject* const> given, std::span<PyObject* const> keywords);
+
+  const Purpose& purpose() const { return purpose_; }
+
+  /// The loaded kernel that fits, or null.
+  std::shared_ptr<Kernel> find();
+
+  nb::object run(const std::shared_ptr<Kernel>& kernel);
+
+ private:
+  void read_policy(nb::handle policy);
+  bool fits(const std::shared_ptr<Kernel>& kernel, Family* family);
+
+  Target& target_;
+  std::span<PyObject* const> given_;
+  std::span<PyObject* const> keywords_;
+  Purpose purpose_;
+  pk2cpp_call call_ = {};
+  std::shared_ptr<Kernel> found_;
+  std::optional<Findings> findings_;
+};
+
+/// Says where the policies that name `space` run. None stands for a plain count.
+void remember_target(nb::handle space, nb::handle target);
+void forget_targets();
+
+/// pk.parallel_for and its kin, in the form of METH_FASTCALL | METH_KEYWORDS.
+PyObject* dispatch(Pattern pattern, PyObject* const* arguments, Py_ssize_t count, PyObject* names);
+
+/// Makes the exception that is being handled Python's current one.
+void restore_error();
+
+}  // namespace pk2cpp::python

@@ -1,0 +1,226 @@
+#include "python/core/lookups.hpp"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <bit>
+
+namespace pk2cpp::python {
+namespace {
+
+using frontend::live::Kind;
+using frontend::live::Object;
+using Check = Lookup::Check;
+using Step = Lookup::Step;
+
+/// Null if there is no such thing.
+nb::object take_step(const Lookup& lookup, nb::handle owner) {
+  if (!owner.is_valid()) return {};
+  PyObject* const key = lookup.key.ptr();
+  if (lookup.step == Step::Item && PyDict_CheckExact(owner.ptr()))
+    return nb::borrow(PyDict_GetItem(owner.ptr(), key));
+  PyObject* const found = lookup.step == Step::Item ? PyObject_GetItem(owner.ptr(), key)
+                                                    : PyObject_GetAttr(owner.ptr(), key);
+  if (found != nullptr) return nb::steal(found);
+  PyObject* const absence =
+      lookup.step == Step::Item
+          ? PyExc_LookupError
+          : (PyCell_Check(owner.ptr()) ? PyExc_ValueError : PyExc_AttributeError);
+  if (PyErr_ExceptionMatches(absence) == 0) throw nb::python_error();
+  PyErr_Clear();
+  return {};
+}
+
+/// By their bits, so that NaN is itself and -0.0 is not 0.0.
+bool same_number(const pk2cpp_number& a, const pk2cpp_number& b) {
+  const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
+  return a.whole == b.whole && bits(a.real) == bits(b.real) &&
+         bits(a.imaginary) == bits(b.imaginary);
+}
+
+ir::Literal literal_of(const pk2cpp_number& number) {
+  if (number.kind == pk2cpp_complex) return std::complex(number.real, number.imaginary);
+  if (number.kind == pk2cpp_real) return number.real;
+  if (number.kind == pk2cpp_unsigned) return ir::Integer{static_cast<std::uint64_t>(number.whole)};
+  return ir::Integer{number.whole};
+}
+
+/// A path may hold what UTF-8 cannot.
+std::string text_of(nb::handle text) {
+  const nb::bytes bytes = nb::borrow<nb::bytes>(text.attr("encode")("utf-8", "backslashreplace"));
+  return {bytes.c_str(), bytes.size()};
+}
+
+nb::object interned_copy(const std::string& name) {
+  return nb::steal(PyUnicode_InternFromString(name.c_str()));
+}
+
+}  // namespace
+
+Findings::Findings(const Lookups& lookups, std::span<PyObject* const> given)
+    : data_(lookups.data_count) {
+  objects_.reserve(lookups.all.size());
+  for (const Lookup& lookup : lookups.all) {
+    if (lookup.step == Step::Given) {
+      objects_.push_back(nb::borrow(given[lookup.position]));
+    } else if (lookup.step == Step::Fixed) {
+      objects_.push_back(lookup.key);
+    } else {
+      objects_.push_back(take_step(lookup, objects_[lookup.position]));
+    }
+    if (holds(lookup, objects_.back())) continue;
+    const bool only_value = lookup.check == Check::Frozen && objects_.back().is_valid() &&
+                            (*this)[lookup].shape == lookup.shape;
+    fit_ = only_value ? Fit::ConstantChanged : Fit::No;
+    return;
+  }
+}
+
+bool Findings::holds(const Lookup& lookup, nb::handle object) {
+  if (!object.is_valid()) return lookup.check == Check::Missing;
+  PyObject* const value = object.ptr();
+  PyObject* const expected = lookup.expected.ptr();
+  switch (lookup.check) {
+    case Check::Nothing: return true;
+    case Check::Missing: return false;
+    case Check::Data:
+    case Check::Frozen: {
+      Datum& datum = (*this)[lookup];
+      datum.read(object);
+      return datum.shape == lookup.shape &&
+             (lookup.check == Check::Data || same_number(datum.argument.number, lookup.number));
+    }
+    case Check::Same: return object.is(objects_[lookup.other]);
+    case Check::Equal:
+      return value == expected ||
+             (Py_TYPE(value) == Py_TYPE(expected) &&
+              nb::handle(Py_True).is(nb::steal(PyObject_RichCompare(value, expected, Py_EQ))));
+    case Check::Code: return PyFunction_Check(value) && PyFunction_GET_CODE(value) == expected;
+    case Check::Type: return object.type().is(lookup.expected);
+    case Check::Length: return object.type().is(lookup.expected) && nb::len(object) == lookup.other;
+  }
+  return false;
+}
+
+Recorder::Recorder(std::span<PyObject* const> given) {
+  for (PyObject* const object : given)
+    given_.push_back(add({Step::Given, given_.size()}, nb::borrow(object)));
+}
+
+ObjectId Recorder::attribute(ObjectId owner, const std::string& name) {
+  return follow(owner, Step::Attribute, name, interned_copy(name));
+}
+
+ObjectId Recorder::entry(ObjectId mapping, const std::string& key) {
+  return follow(mapping, Step::Item, key, interned_copy(key));
+}
+
+ObjectId Recorder::item(ObjectId sequence, std::size_t index) {
+  return follow(sequence, Step::Item, std::to_string(index), nb::int_(index));
+}
+
+ObjectId Recorder::follow(ObjectId owner, Step step, const std::string& name, nb::object key) {
+  if (const auto known = asked_.find({owner, step, name}); known != asked_.end())
+    return known->second;
+  Lookup lookup{step, static_cast<std::size_t>(owner), std::move(key)};
+  nb::object object = take_step(lookup, objects_[lookup.position]);
+  return asked_[{owner, step, name}] = add(std::move(lookup), std::move(object));
+}
+
+ObjectId Recorder::add(Lookup lookup, nb::object object) {
+  const std::size_t index = objects_.size();
+  const bool fixed = lookup.step == Step::Fixed;
+  lookups_.all.push_back(std::move(lookup));
+  objects_.push_back(std::move(object));
+  descriptions_.emplace_back();
+  const auto id = static_cast<ObjectId>(index);
+  if (fixed) return id;  // It needs no check, so it is described only if the frontend asks.
+
+  if (const auto earlier = met_.find(objects_[index].ptr()); earlier != met_.end()) {
+    lookups_.all[index].check = Check::Same;
+    lookups_.all[index].other = static_cast<std::size_t>(earlier->second);
+    return earlier->second;
+  }
+  const Kind kind = (*this)[id].kind;
+  if (kind == Kind::Function || kind == Kind::Class || kind == Kind::Instance)
+    met_.emplace(objects_[index].ptr(), id);
+  return id;
+}
+
+const Object& Recorder::operator[](ObjectId id) {
+  const auto index = static_cast<std::size_t>(id);
+  if (!descriptions_[index]) describe(index);
+  return *descriptions_[index];
+}
+
+void Recorder::freeze(ObjectId number) {
+  lookups_.all[static_cast<std::size_t>(number)].check = Check::Frozen;
+}
+
+bool Recorder::has_passed_integers() const {
+  return std::ranges::any_of(lookups_.all, [](const Lookup& lookup) {
+    return lookup.check == Check::Data && lookup.shape.form == Form::Number &&
+           lookup.shape.scalar < ir::Scalar::Float32;
+  });
+}
+
+void Recorder::describe(std::size_t index) {
+  Object& result = descriptions_[index].emplace();
+  Lookup& lookup = lookups_.all[index];
+  if (!objects_[index].is_valid()) {
+    lookup.check = Check::Missing;
+    return;
+  }
+  Datum datum;
+  datum.read(objects_[index]);
+  if (datum.shape.form == Form::Other) return describe_in_python(index);
+  lookup.check = Check::Data;
+  lookup.shape = datum.shape;
+  lookup.number = datum.argument.number;
+  lookup.datum = lookups_.data_count++;
+  if (datum.shape.form == Form::Unusable) {
+    result.kind = Kind::Unusable;
+    result.name = datum.fault;
+    return;
+  }
+  result.kind = Kind::Data;
+  result.type = datum.shape.type();
+  result.unit_axis = datum.shape.unit_axis;
+  if (datum.shape.form == Form::Number) result.value = literal_of(datum.argument.number);
+}
+
+void Recorder::describe_in_python(std::size_t index) {
+  static const std::map<std::string, std::pair<Kind, Check>> kinds = {
+      {"text", {Kind::Text, Check::Equal}},        {"library", {Kind::Library, Check::Equal}},
+      {"function", {Kind::Function, Check::Code}}, {"method", {Kind::Method, Check::Type}},
+      {"wrapper", {Kind::Wrapper, Check::Type}},   {"sequence", {Kind::Sequence, Check::Length}},
+      {"class", {Kind::Class, Check::Equal}},      {"object", {Kind::Instance, Check::Type}},
+      {"unusable", {Kind::Unusable, Check::Code}}};
+  const nb::object object = objects_[index];
+  const nb::object said = package().describer.attr("describe")(object);
+  const auto words = [&](const char* field) {
+    return nb::cast<std::vector<std::string>>(said.attr(field));
+  };
+  Object& result = *descriptions_[index];
+  Lookup& lookup = lookups_.all[index];
+  std::tie(result.kind, lookup.check) = kinds.at(text_of(said.attr("kind")));
+  result.name = text_of(said.attr("name"));
+  result.role = text_of(said.attr("role"));
+  result.names = words("names");
+  result.atomic = words("atomic");
+  result.file = text_of(said.attr("file"));
+  result.source = text_of(said.attr("source"));
+  result.line = nb::cast<int>(said.attr("line"));
+  result.position = nb::cast<std::pair<int, int>>(said.attr("position"));
+  result.parameters = words("parameters");
+
+  lookup.other = result.line;
+  lookup.expected = nb::borrow(object.type());
+  if (lookup.check == Check::Equal) lookup.expected = object;
+  if (lookup.check == Check::Code) lookup.expected = object.attr("__code__");
+  for (const nb::handle part : said.attr("parts"))
+    result.parts.push_back(add({Step::Fixed, 0, nb::borrow(part)}, nb::borrow(part)));
+}
+
+}  // namespace pk2cpp::python

@@ -1,0 +1,96 @@
+// A GPU's memory and streams. Part of the runtime.
+#pragma once
+
+#include <pk2cpp/hosted/kernel.hpp>
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+namespace pk2cpp::hosted::device {
+
+using detail::require_success;
+
+/// Makes a device current for a while. Other libraries in the process have a current one too.
+class Use {
+ public:
+  explicit Use(int device) : device_(device) {
+    require_success(cudaGetDevice(&before_));
+    if (device_ != before_) require_success(cudaSetDevice(device_));
+  }
+  Use(const Use&) = delete;
+  Use& operator=(const Use&) = delete;
+  ~Use() {
+    if (device_ != before_) cudaSetDevice(before_);
+  }
+
+ private:
+  int device_;
+  int before_ = 0;
+};
+
+/// Kokkos would abort where this raises.
+inline void require_present(int device) {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    raise("ToolchainError", format("this Kokkos is built for CUDA, which finds no GPU: {}",
+                                   std::string(cudaGetErrorString(status))));
+  }
+  if (device >= count)
+    raise("ValueError", format("there is no device {}; this machine has {}", device, count));
+}
+
+inline void resolve(int* device) {
+  if (*device < 0) *device = Kokkos::Cuda().cuda_device();
+  require_present(*device);
+}
+
+inline void make_instance(int device, void* given, pk2cpp_state* instance) {
+  auto* stream = static_cast<cudaStream_t>(given);
+  const Use use(device);
+  const bool is_default = stream == nullptr && device == Kokkos::Cuda().cuda_device();
+  if (stream == nullptr && !is_default) require_success(cudaStreamCreate(&stream));
+  *instance = {is_default ? new Kokkos::Cuda() : new Kokkos::Cuda(stream),
+               [](void* object) { delete static_cast<Kokkos::Cuda*>(object); }};
+}
+
+inline void order(void* instance, void* given, bool stream_first) {
+  const auto& space = *static_cast<const Kokkos::Cuda*>(instance);
+  auto* const other = static_cast<cudaStream_t>(given);
+  if (other == space.cuda_stream()) return;
+  const Use use(space.cuda_device());
+  cudaEvent_t event = nullptr;
+  require_success(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  cudaError_t status = cudaEventRecord(event, stream_first ? other : space.cuda_stream());
+  if (status == cudaSuccess)
+    status = cudaStreamWaitEvent(stream_first ? space.cuda_stream() : other, event, 0);
+  cudaEventDestroy(event);
+  require_success(status);
+}
+
+inline void synchronize(int device) {
+  const Use use(device);
+  require_success(cudaDeviceSynchronize());
+}
+
+inline void allocate(int device, std::size_t bytes, void** memory) {
+  const Use use(device);
+  const cudaError_t status = cudaMalloc(memory, std::max<std::size_t>(bytes, 1));
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();  // Else Kokkos would find it at the next launch.
+    raise("MemoryError", format("cannot allocate {} bytes on the device", bytes));
+  }
+  require_success(status);
+}
+
+inline void release(void* memory) { require_success(cudaFree(memory)); }
+
+inline void copy(int device, void* to, const void* from, std::size_t bytes) {
+  const Use use(device);
+  require_success(cudaDeviceSynchronize());
+  require_success(from != nullptr ? cudaMemcpy(to, from, bytes, cudaMemcpyDefault)
+                                  : cudaMemset(to, 0, bytes));
+  require_success(cudaDeviceSynchronize());
+}
+
+}  // namespace pk2cpp::hosted::device
+
+#endif

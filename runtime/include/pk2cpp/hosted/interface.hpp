@@ -1,0 +1,85 @@
+// The C interface between an interpreter, the one Kokkos runtime that it loads, and its kernels.
+// The version is in the names of the two exported symbols, so a mismatch fails to load.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// NOLINTBEGIN(readability-identifier-naming): these are C's names.
+extern "C" {
+
+enum : std::int32_t { pk2cpp_most_axes = 8 };
+enum : std::int32_t { pk2cpp_boolean, pk2cpp_signed, pk2cpp_unsigned, pk2cpp_real, pk2cpp_complex };
+
+struct pk2cpp_number {
+  std::int32_t kind;
+  std::int64_t whole;  // Of the first three kinds.
+  double real;
+  double imaginary;
+};
+
+/// Where a kernel keeps an object that outlives the launch.
+struct pk2cpp_state {
+  void* object;
+  void (*destroy)(void*);
+};
+
+/// A number; an array, with strides in elements; or a pool, with its seed and its pk2cpp_state.
+struct pk2cpp_argument {
+  pk2cpp_number number;
+  void* data;
+  std::int64_t extents[pk2cpp_most_axes];
+  std::int64_t strides[pk2cpp_most_axes];
+};
+
+struct pk2cpp_policy {
+  void* instance;  // Of a GPU's space.
+  std::int64_t begin[pk2cpp_most_axes];
+  std::int64_t end[pk2cpp_most_axes];  // The first is also the size of a league.
+  std::int64_t tile[pk2cpp_most_axes];
+  std::int64_t team_size;
+  std::int64_t vector_length;
+  bool any_team_size;
+  bool any_vector_length;
+  std::int64_t scratch[2][2];  // By level; for each team, then for each thread.
+};
+
+struct pk2cpp_call {
+  pk2cpp_policy policy;
+  const char* label;  // Or null.
+  const pk2cpp_argument* arguments;
+
+  pk2cpp_number* results;
+  std::int32_t result_count;
+  const char* output;  // What the kernel printed. It lasts until this thread's next launch.
+  std::size_t output_size;
+};
+
+/// Exported as pk2cpp_kernel_v1, and called only by the runtime's `launch`.
+using pk2cpp_kernel = void (*)(pk2cpp_call*);
+
+/// Null, or the last line of a Python traceback. It lasts until this thread's next call.
+using pk2cpp_error = const char*;
+
+/// Exported as pk2cpp_runtime_v1. A device of -1 is Kokkos's own, and so is a stream of 0 in
+/// `make_instance`.
+struct pk2cpp_runtime {
+  pk2cpp_error (*start)(int device);
+  pk2cpp_error (*stop)();
+  pk2cpp_error (*fence)();
+  pk2cpp_error (*launch)(pk2cpp_kernel kernel, pk2cpp_call* call);
+  pk2cpp_error (*drop)(pk2cpp_state* state);
+  void (*note_fork)();
+
+  // The rest are null without a GPU.
+  pk2cpp_error (*resolve_device)(int* device);
+  pk2cpp_error (*make_instance)(int device, void* stream, pk2cpp_state* instance);
+  pk2cpp_error (*order)(void* instance, void* stream, bool stream_first);
+  pk2cpp_error (*synchronize)(int device);
+  pk2cpp_error (*allocate)(int device, std::size_t bytes, void** memory);
+  pk2cpp_error (*release)(void* memory);
+  /// Waits for the device before and after. With no source, it writes zeros.
+  pk2cpp_error (*copy)(int device, void* to, const void* from, std::size_t bytes);
+};
+}
+// NOLINTEND(readability-identifier-naming)

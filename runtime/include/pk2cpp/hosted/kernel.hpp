@@ -1,0 +1,74 @@
+// What a kernel that an interpreter launches is compiled with. Whatever does not depend on the
+// kernel is only declared, and is compiled once, in runtime.hpp.
+#pragma once
+
+#define PK2CPP_HOSTED
+
+#include <pk2cpp.hpp>
+
+#include <pk2cpp/hosted/interface.hpp>
+#include <pk2cpp/hosted/recoverable.hpp>
+
+namespace pk2cpp::hosted {
+
+template <class Space>
+RangePolicy<Space> range(const pk2cpp_policy& policy);
+
+template <class Space, int Rank>
+MDRangePolicy<Space, Rank> md_range(const pk2cpp_policy& policy);
+
+/// A kernel with no vector loops is given one lane, whatever the policy asks for.
+template <class Space>
+TeamPolicy<Space> teams(const pk2cpp_policy& policy, bool has_lanes);
+
+template <class T>
+T number(const pk2cpp_argument& argument) {
+  const pk2cpp_number& given = argument.number;
+  if constexpr (detail::is_complex<T>) {
+    using Part = typename T::value_type;
+    return T(number<Part>(argument), static_cast<Part>(given.imaginary));
+  } else if (given.kind == pk2cpp_unsigned) {
+    return static_cast<T>(static_cast<std::uint64_t>(given.whole));
+  } else if (given.kind < pk2cpp_real) {
+    return static_cast<T>(given.whole);
+  } else if constexpr (std::is_integral_v<T> && sizeof(T) < 8 && !std::is_same_v<T, bool>) {
+    return static_cast<T>(static_cast<std::int64_t>(given.real));
+  } else {
+    return static_cast<T>(given.real);
+  }
+}
+
+template <class T, int Rank, int UnitAxis>
+Subview<T, Rank, UnitAxis> view(const pk2cpp_argument& argument) {
+  return {static_cast<T*>(argument.data), argument.extents, argument.strides};
+}
+
+/// Has the runtime destroy `state` before Kokkos ends.
+void keep(pk2cpp_state& state);
+
+template <class Pool>
+const Pool& pool(const pk2cpp_argument& argument) {
+  auto& state = *static_cast<pk2cpp_state*>(argument.data);
+  if (state.object == nullptr) {
+    state = {new Pool(static_cast<std::uint64_t>(argument.number.whole)),
+             [](void* object) { delete static_cast<Pool*>(object); }};
+    keep(state);
+  }
+  return *static_cast<Pool*>(state.object);
+}
+
+template <class T>
+void give(pk2cpp_call& call, const T& value) {
+  pk2cpp_number& result = call.results[call.result_count++];
+  if constexpr (detail::is_complex<T>) {
+    result = {pk2cpp_complex, 0, value.real(), value.imag()};
+  } else if constexpr (std::is_floating_point_v<T>) {
+    result = {pk2cpp_real, 0, value, 0};
+  } else {
+    constexpr auto whole = std::is_signed_v<T> ? pk2cpp_signed : pk2cpp_unsigned;
+    result = {std::is_same_v<T, bool> ? pk2cpp_boolean : whole, static_cast<std::int64_t>(value), 0,
+              0};
+  }
+}
+
+}  // namespace pk2cpp::hosted

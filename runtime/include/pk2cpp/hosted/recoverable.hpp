@@ -1,0 +1,137 @@
+// Launches whose failed checks become an exception of the caller. No exception may leave a worker
+// thread, so each iteration catches its own, and the first is thrown again after the launch.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <memory>
+
+#include <pk2cpp/base.hpp>
+
+namespace pk2cpp::recoverable {
+namespace detail {
+
+class Outcome {
+ public:
+  /// `teams` is how many teams have several threads.
+  explicit Outcome(std::size_t teams) : teams_(teams > 0 ? new Team[teams] : nullptr) {}
+
+  template <class Body, class First, class... Rest>
+  void run(const Body& body, const First& first, Rest&&... rest) {
+    try {
+      if (!failed_.load(std::memory_order_relaxed)) body(first, static_cast<Rest&&>(rest)...);
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+    if constexpr (!std::is_arithmetic_v<First>) {
+      if (teams_ != nullptr) wait_for_team(first);
+    }
+  }
+
+  void raise_any() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  struct Team {
+    std::atomic<int> ended{0};
+    std::atomic<bool> dismissed{false};
+  };
+
+  /// A thread that has failed would leave the others at their next barrier for ever. So each that
+  /// has ended goes on meeting them there: every collective of a CPU's team is one such meeting.
+  template <class Member>
+  void wait_for_team(const Member& member) {
+    Team& team = teams_[member.league_rank()];
+    ++team.ended;
+    while (!team.dismissed) {
+      int unused = 0;
+      // Only the first thread runs this, while all the others wait.
+      member.team_broadcast([&](int&) { team.dismissed = team.ended == member.team_size(); },
+                            unused, 0);
+    }
+  }
+
+  std::atomic<bool> failed_{false};
+  std::exception_ptr error_;
+  std::unique_ptr<Team[]> teams_;
+};
+
+template <class Body>
+struct Guarded {
+  Body body;
+  Outcome* outcome;
+
+  template <class... Arguments>
+  KOKKOS_FUNCTION void operator()([[maybe_unused]] Arguments&&... arguments) const {
+#ifndef PK2CPP_ON_DEVICE
+    outcome->run(body, static_cast<Arguments&&>(arguments)...);
+#endif
+  }
+};
+
+template <class Body, class Value>
+struct GuardedWithValue : Guarded<Body> {
+  using value_type = Value;
+};
+
+template <class Result, class = void>
+struct ValueOf {
+  using type = Result;
+};
+template <class Result>
+struct ValueOf<Result, std::enable_if_t<Kokkos::is_reducer<Result>::value>> {
+  using type = typename Result::value_type;
+};
+
+template <class Policy>
+std::size_t shared_teams(const Policy& /*policy*/) {
+  return 0;
+}
+template <class... Properties>
+std::size_t shared_teams(const Kokkos::TeamPolicy<Properties...>& policy) {
+  return policy.team_size() == 1 ? 0 : policy.league_size();
+}
+
+/// A GPU's threads report through the console instead.
+template <class Functor, class Policy, class Body, class Launch>
+void guard(const Policy& policy, const Body& body, const Launch& launch) {
+  if constexpr (pk2cpp::detail::is_host_space<typename Policy::execution_space>) {
+    Outcome outcome(shared_teams(policy));
+    if constexpr (std::is_same_v<Functor, Guarded<Body>>) {
+      launch(Functor{body, &outcome});
+    } else {
+      launch(Functor{{body, &outcome}});
+    }
+    outcome.raise_any();
+  } else {
+    launch(body);
+  }
+}
+
+template <class Body, class Result>
+using WithResult = GuardedWithValue<Body, typename ValueOf<std::decay_t<Result>>::type>;
+
+}  // namespace detail
+
+template <class Policy, class Body>
+void parallel_for(const char* label, const Policy& policy, const Body& body) {
+  detail::guard<detail::Guarded<Body>>(
+      policy, body, [&](const auto& functor) { Kokkos::parallel_for(label, policy, functor); });
+}
+
+template <class Policy, class Body, class Result>
+void parallel_reduce(const char* label, const Policy& policy, const Body& body, Result&& result) {
+  detail::guard<detail::WithResult<Body, Result>>(policy, body, [&](const auto& functor) {
+    Kokkos::parallel_reduce(label, policy, functor, static_cast<Result&&>(result));
+  });
+}
+
+template <class Policy, class Body, class Total>
+void parallel_scan(const char* label, const Policy& policy, const Body& body, Total& total) {
+  detail::guard<detail::WithResult<Body, Total>>(policy, body, [&](const auto& functor) {
+    Kokkos::parallel_scan(label, policy, functor, total);
+  });
+}
+
+}  // namespace pk2cpp::recoverable
