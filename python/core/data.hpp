@@ -23,6 +23,10 @@ struct ViewBase {
 struct Pool {
   static inline PyTypeObject* type = nullptr;
 
+  Pool(int state_bits, std::int64_t first_seed) : bits(state_bits), seed(first_seed) {}
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
   int bits;
   std::int64_t seed;
   std::map<std::pair<int, int>, State> states = {};  // By space and device.

@@ -32,6 +32,9 @@ class Request {
                     keywords_);
   }
 
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+
   std::shared_ptr<Kernel> find() { return launch_->find(); }
   nb::object run(const std::shared_ptr<Kernel>& kernel) { return launch_->run(kernel); }
   std::shared_ptr<Kernel> translate(nb::handle settings) {
@@ -148,6 +151,21 @@ void require_space(const std::string& wanted) {
                     wanted, fmt::join(names, ", ")));
 }
 
+/// The path of a shared library that is linked as a kernel is.
+std::string compile_extension(const std::string& name, const std::string& source,
+                              const runtime::Words& include_flags) {
+  kokkos();
+  const nb::gil_scoped_release unlocked;
+  runtime::Compilation compilation{name,
+                                   std::string(runtime::kernel_include) + source,
+                                   {},
+                                   runtime::Artifact::Kernel,
+                                   include_flags};
+  compilation.options.extra_flags =
+      runtime::split_words(runtime::environment_variable("PK2CPP_CXXFLAGS"));
+  return runtime::compile(compilation, tools().toolchain, tools().cache);
+}
+
 void fence() {
   if (started_kokkos() == nullptr) return;
   PyThreadState* const thread = PyEval_SaveThread();
@@ -174,6 +192,7 @@ void add_session(nb::module_& module) {
   module.def("has_device", has_device);
   module.def("select_device", select_device);
   module.def("start", [] { kokkos(); });
+  module.def("compile_extension", compile_extension);
   module.def("fence", fence);
   module.def("stop", [] {
     finish_builds();
