@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "driver/build_files.hpp"
+#include "driver/clang.hpp"
 #include "runtime/build_info.hpp"
 #include "runtime/compile.hpp"
 #include "runtime/error.hpp"
@@ -27,28 +28,17 @@ runtime::BuildOptions build_options(const Arguments& arguments) {
 }
 
 /// Where the headers of pk.include are looked for, and the macros that they see.
-runtime::Words include_flags(const Arguments& arguments) {
-  runtime::Words flags = {"-I" + fs::absolute(arguments.input).parent_path().string()};
-  runtime::append(flags, arguments.include_flags);
-  return flags;
-}
-
 runtime::Words header_flags(const Arguments& arguments) {
-  runtime::Words flags = include_flags(arguments);
-  if (arguments.compile_flags_file) {
-    runtime::append(flags, read_compile_flags(*arguments.compile_flags_file));
-    return flags;
-  }
-  const Toolchain toolchain =
-      runtime::find_toolchain(runtime::own_prefix(), Cache::from_environment());
-  flags.push_back("-I" + toolchain.support_folder.string());
-  runtime::append(flags, toolchain.compile_flags(build_options(arguments)));
+  runtime::Words flags = arguments.include_flags;
+  runtime::append(flags, arguments.compile_flags_file
+                             ? read_compile_flags(*arguments.compile_flags_file)
+                             : build_options(arguments).extra_flags);
   return flags;
 }
 
 Translation translate(const Arguments& arguments) {
   TranslateOptions options = arguments.translation;
-  options.lowering.header_flags = [&] { return header_flags(arguments); };
+  enable_clang(options.lowering, runtime::own_prefix(), header_flags(arguments));
   if (arguments.standalone) {
     options.inline_support_from = runtime::find_support_folder(runtime::own_prefix());
   }
@@ -126,7 +116,8 @@ runtime::Compilation compilation_of(const Translation& translation, const Argume
     any = true;
   }
   if (any) {
-    runtime::append(compilation.options.extra_flags, include_flags(arguments));
+    runtime::append(compilation.options.extra_flags, translation.header_flags);
+    runtime::append(compilation.options.extra_flags, arguments.include_flags);
     compilation.source += "// Included headers: " + headers.digest() + '\n';
   }
   return compilation;

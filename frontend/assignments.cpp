@@ -1,5 +1,6 @@
 // Assignments of every form.
 #include "frontend/catalogue.hpp"
+#include "frontend/cpp/cpp.hpp"
 #include "frontend/pykokkos/pykokkos.hpp"
 
 namespace pk2cpp::frontend {
@@ -190,6 +191,7 @@ Type widen(Context& cx, const Expr& place, const Type& type, const Expr* value) 
   };
   if (const auto* field = place.as<ir::Field>();
       field != nullptr && !place[0].type().is(TypeKind::Tuple)) {
+    if (cpp::is_external(cx, place[0].type())) return place.type();
     Instance::Field& member = cx.instance(place[0].type()).fields[field->index];
     return add(member.inference, member.name);
   }

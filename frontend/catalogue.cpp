@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/cpp/cpp.hpp"
+
 #include "frontend/dace/dace.hpp"
 
 namespace pk2cpp::frontend {
@@ -11,7 +13,7 @@ const Catalogue& catalogue() {
   static const Catalogue all = [] {
     Catalogue parts;
     for (const auto add : {add_python_builtins, add_math, add_arrays, add_policies, add_launches,
-                           add_kernel_tools, add_sorting, dace::add_names})
+                           add_kernel_tools, add_sorting, cpp::add_names, dace::add_names})
       add(parts);
     return parts;
   }();

@@ -1,4 +1,5 @@
 // Classes and their objects. Fields take their types from what is assigned to them.
+#include "frontend/cpp/cpp.hpp"
 #include "frontend/lowering.hpp"
 
 namespace pk2cpp::frontend {
@@ -210,6 +211,8 @@ Type kernel_field_type(Context& cx, const Type& object, std::size_t index) {
 }
 
 Value object_attribute(Context& cx, const Value& object, const std::string& written, Span span) {
+  if (object.is(TypeKind::Struct) && cpp::is_external(cx, object.as<Expr>()->type()))
+    return cpp::member_of(cx, *object.as<Expr>(), written, span);
   const std::string name = mangled_name(cx, written);
   if (object.is("super")) {
     const std::optional<Value> member =
@@ -248,6 +251,8 @@ Value object_attribute(Context& cx, const Value& object, const std::string& writ
 
 void assign_attribute(Context& cx, const Value& object, const std::string& written,
                       const Value& given, Span span) {
+  if (object.is(TypeKind::Struct) && cpp::is_external(cx, object.as<Expr>()->type()))
+    return cpp::assign_field(cx, *object.as<Expr>(), written, given, span);
   const std::string name = mangled_name(cx, written);
   if (object.as<HostPath>() != nullptr || (object.entity() != nullptr && cx.module.hosted)) {
     cx.refuse(Diag::SharedWrite, span,

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 
+#include "frontend/cpp/cpp.hpp"
 #include "frontend/lowering.hpp"
 #include "frontend/syntax/limits.hpp"
 
@@ -161,8 +162,8 @@ Expr compare(Context& cx, std::string_view symbol, const Value& left, const Valu
   const Expr a = expr_of(cx, left);
   const Expr b = expr_of(cx, right);
   if (symbol == "is") cx.unsupported(span, "'is', other than with None,");
-  if (left.is(TypeKind::Number) && right.is(TypeKind::Number))
-    return compare_numbers(cx, op, a, b, span);
+  if (cpp::is_number(cx, left) && cpp::is_number(cx, right))
+    return compare_numbers(cx, op, number_of(cx, a), number_of(cx, b), span);
   if ((left.is(TypeKind::String) && right.is(TypeKind::String)) ||
       (cx.known_text(left) && cx.known_text(right))) {
     return make_binary(op, a, b, ir::bool_type(), span);

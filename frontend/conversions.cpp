@@ -1,4 +1,5 @@
 // Turns values into expressions of a wanted type, and builds tuples and lists.
+#include "frontend/cpp/cpp.hpp"
 #include "frontend/lowering.hpp"
 #include "frontend/syntax/limits.hpp"
 
@@ -79,6 +80,7 @@ Expr make_aggregate(Context& cx, const Type& type, std::vector<Expr> items, Span
 
 bool is_mutable_record(Context& cx, const Type& type, int depth) {
   if (type.is(TypeKind::FixedList) || depth > limits::call_depth) return true;
+  if (cpp::is_external(cx, type)) return cpp::is_changed(cx, type);
   if (type.is(TypeKind::Struct)) {
     if (cx.program.habits.reinitialises) return true;
     auto& fields = cx.instance(type).fields;
@@ -104,14 +106,16 @@ Expr expr_of(Context& cx, const Value& value) {
   return *value.as<Expr>();
 }
 
-Expr number_of(Context& cx, const Value& value) {
+Expr number_of(Context& cx, const Value& given) {
+  const Value value = cpp::without_enum(cx, given);
   if (value.as<Named>() != nullptr) expr_of(cx, value);
   if (!value.is(TypeKind::Number))
     cx.refuse(Diag::TypeMismatch, value.span, "expected a number, found {}", describe(value));
   return *value.as<Expr>();
 }
 
-Expr integer_of(Context& cx, const Value& value, std::string_view role) {
+Expr integer_of(Context& cx, const Value& given, std::string_view role) {
+  const Value value = cpp::without_enum(cx, given);
   if (!value.is(TypeKind::Number) || value.as<Expr>()->type().scalar >= Scalar::Float32) {
     cx.refuse(Diag::TypeMismatch, value.span, "{} must be an integer, but this is {}", role,
               describe(value));
@@ -121,7 +125,7 @@ Expr integer_of(Context& cx, const Value& value, std::string_view role) {
 
 Expr truth_of(Context& cx, const Value& value) {
   if (value.is("None")) return ir::boolean(false, value.span);
-  Expr expr = expr_of(cx, value);
+  Expr expr = expr_of(cx, cpp::without_enum(cx, value));
   const Type& type = expr.type();
   if (type.is(Scalar::Bool)) return expr;
   if (type.is(TypeKind::Number))
@@ -135,6 +139,8 @@ Expr truth_of(Context& cx, const Value& value) {
 Expr convert(Context& cx, const Expr& expr, const Type& type) {
   const Type& from = expr.type();
   if (from.is(TypeKind::Number) && type.is(TypeKind::Number)) return convert_number(cx, expr, type);
+  if (type.is(TypeKind::Number) && cpp::is_external(cx, from))
+    return convert_number(cx, number_of(cx, expr), type);
   if (ir::same_storage(from, type)) return {expr.operation(), type, expr.span(), expr.operands()};
   if (from.is(TypeKind::Array) && type.layout == ir::Layout::Stride && from.scalar == type.scalar &&
       from.rank == type.rank) {
@@ -225,7 +231,9 @@ Expr text_of(Context& cx, std::string text, Span span) {
 }
 
 std::optional<Type> as_kernel_argument(const Type& type) {
-  if (type.is(TypeKind::Number) || type.is(TypeKind::RandomPool)) return type;
+  // On the host, only a type of the user's C++ is a Struct.
+  if (type.is(TypeKind::Number) || type.is(TypeKind::RandomPool) || type.is(TypeKind::Struct))
+    return type;
   if (type.is(TypeKind::Array)) {
     Type view = Type::view(type.scalar, type.rank);
     view.atomic = type.atomic;

@@ -34,6 +34,7 @@ void add_records(Context& cx) {
         definition.comments.before.end());
     ir::Record& record = cx.module.records.emplace_back(
         ir::Record{definition.text, {}, comments_of(definition.blocks[0], std::move(comments))});
+    record.external = instance.external;
     for (Instance::Field& field : instance.fields)
       record.fields.push_back({field.name, *field.inference.current()});
   }

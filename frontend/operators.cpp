@@ -1,6 +1,7 @@
 // Arithmetic: Python's operators, with NumPy 2's promotion.
 #include <map>
 
+#include "frontend/cpp/cpp.hpp"
 #include "frontend/lowering.hpp"
 #include "frontend/syntax/limits.hpp"
 
@@ -335,8 +336,8 @@ Expr arithmetic(Context& cx, std::string_view symbol, const Expr& left, const Ex
 
 Value binary_operator(Context& cx, std::string_view symbol, const Value& left, const Value& right,
                       Span span) {
-  if (left.is(TypeKind::Number) && right.is(TypeKind::Number))
-    return arithmetic(cx, symbol, *left.as<Expr>(), *right.as<Expr>(), span);
+  if (cpp::is_number(cx, left) && cpp::is_number(cx, right))
+    return arithmetic(cx, symbol, number_of(cx, left), number_of(cx, right), span);
   const auto is_sequence = [](const Value& value) {
     return value.is(TypeKind::String) || value.is(TypeKind::List) || value.is(TypeKind::FixedList);
   };

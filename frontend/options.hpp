@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,12 +11,17 @@
 
 namespace pk2cpp::frontend {
 
+namespace cpp {
+class Unit;
+}
+
 struct Options {
   std::optional<ir::Space> space = std::nullopt;  // Replaces every space that the program names.
   std::vector<std::string> signatures = {};  // Of a library's kernels, as --signature has them.
 
-  /// The compiler flags for reading a C++ header. They take a toolchain, so are found on demand.
-  std::function<std::vector<std::string>()> header_flags = nullptr;
+  /// Starts Clang on an empty unit that knows Kokkos, with further flags for include paths. A
+  /// std::runtime_error says what is missing.
+  std::function<std::unique_ptr<cpp::Unit>(const std::vector<std::string>&)> open_unit = nullptr;
 };
 
 }  // namespace pk2cpp::frontend

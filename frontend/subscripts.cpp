@@ -1,4 +1,5 @@
 // Indexes and slices views, arrays, lists and tuples.
+#include "frontend/cpp/cpp.hpp"
 #include "frontend/lowering.hpp"
 
 namespace pk2cpp::frontend {
@@ -29,7 +30,8 @@ std::string quoted(const Context& cx, const Expr& view) {
   throw Refusal{};
 }
 
-Expr index_of(Context& cx, const Value& index, bool of_array) {
+Expr index_of(Context& cx, const Value& given, bool of_array) {
+  const Value index = cpp::without_enum(cx, given);
   const auto* expr = index.as<Expr>();
   if (!index.is(TypeKind::Number) || (of_array && expr->type().is(Scalar::Bool))) {
     cx.refuse(cx.in_kernel() ? Diag::BadIndex : Diag::Unsupported, index.span,

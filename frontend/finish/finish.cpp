@@ -2,6 +2,8 @@
 
 #include <unordered_set>
 
+#include "frontend/cpp/cpp.hpp"
+
 namespace pk2cpp::frontend {
 namespace {
 
@@ -24,6 +26,12 @@ void mark_written(ir::Module& module, const ir::Function& function) {
   ir::walk_expressions(function.body, [&](const Expr& expr) {
     if (expr.as<ir::Atomic>() != nullptr) pending.push_back(&expr[0][0]);
     if (expr.is(Builtin::InclusiveScan)) pending.push_back(&expr[1]);
+    if (const auto* external = expr.as<ir::External>()) {
+      for (const std::size_t position : external->written) pending.push_back(&expr[position]);
+      for (const std::size_t position : external->references) {
+        if (!ir::root_variable(expr[position])) pending.push_back(&expr[position][0]);
+      }
+    }
     const auto* call = expr.as<ir::Call>();
     for (std::size_t i = 0; call != nullptr && i < expr.operands().size(); ++i) {
       if (module[module[call->function].parameters[i]].written) pending.push_back(&expr[i]);
@@ -99,6 +107,7 @@ void finish_function(Context& cx, Frame& frame) {
     mark_written(cx.module, function);
     find_team(cx.module, function);
   }
+  cpp::check_uses(cx, function);
   if (!frame.recursive) frame.effect = effect_of(cx.module, function);
   frame.finished = true;
   ir::Block body = std::move(function.body);

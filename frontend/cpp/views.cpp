@@ -1,0 +1,91 @@
+// How views reach C++. A kernel's view is whatever its launcher was given, or a pk::Subview. A
+// template that can take either gets it unchanged, and other functions get a Kokkos::View of the
+// same memory.
+#include "frontend/cpp/headers.hpp"
+
+namespace pk2cpp::frontend::cpp {
+namespace {
+
+using Form = Passing::Form;
+using Kind = CppType::Kind;
+
+/// The form for each kind of parameter.
+struct Preference {
+  Form concrete;
+  Form pattern;
+  Form deduced;
+};
+
+constexpr Preference preferences[] = {
+    {Form::AsAsked, Form::Strided, Form::Unchanged},
+    {Form::AsAsked, Form::Strided, Form::Strided},
+    {Form::AsAsked, Form::DefaultLayout, Form::Unchanged},
+    {Form::AsAsked, Form::LayoutLeft, Form::Unchanged},
+    {Form::AsAsked, Form::LayoutRight, Form::Unchanged},
+    {Form::Strided, Form::Strided, Form::Strided},
+};
+
+Passing passing_for(const CppType& parameter, const Preference& preference) {
+  if (parameter.kind == Kind::View) return {preference.concrete, !parameter.has_const_elements};
+  if (parameter.kind == Kind::ViewPattern)
+    return {preference.pattern, !parameter.has_const_elements};
+  return {parameter.kind == Kind::Deduced ? preference.deduced : Form::Unchanged, true};
+}
+
+std::string element_of(Context& cx, const Type& view, bool writes) {
+  return (writes ? "" : "const ") + spelling_of(cx, Type::number(view.scalar));
+}
+
+std::string kokkos_view(Context& cx, const Type& view, bool writes, std::string_view layout = "") {
+  return fmt::format("Kokkos::View<{}{}{}>", element_of(cx, view, writes),
+                     std::string(view.rank, '*'), layout);
+}
+
+}  // namespace
+
+std::vector<Plan> plans_for(const Callee& callee, const std::vector<Expr>& operands) {
+  std::vector<Plan> plans;
+  const std::size_t first = callee.is_method ? 1 : 0;
+  for (const Preference& preference : preferences) {
+    for (const Overload& overload : callee.overloads) {
+      const std::vector<Part>& parameters = overload.parameters;
+      Plan plan(operands.size());
+      for (std::size_t i = first; i < operands.size() && !parameters.empty(); ++i) {
+        // The last parameter may be a pack.
+        const Part& parameter = parameters[std::min(i - first, parameters.size() - 1)];
+        if (operands[i].type().is(TypeKind::View))
+          plan[i] = passing_for(parameter.type, preference);
+      }
+      if (std::ranges::find(plans, plan) == plans.end()) plans.push_back(std::move(plan));
+    }
+  }
+  if (plans.empty()) plans.emplace_back(operands.size());
+  return plans;
+}
+
+std::string adapter_for(Context& cx, const Type& view, Passing passing) {
+  const auto cast = [&](std::string_view layout) {
+    return fmt::format("pk::view_cast<{}>", kokkos_view(cx, view, passing.writes, layout));
+  };
+  switch (passing.form) {
+    case Form::Unchanged: break;
+    case Form::AsAsked: return fmt::format("pk::as_view<{}>", element_of(cx, view, passing.writes));
+    case Form::Strided:
+      return fmt::format("pk::view_cast<pk::StridedView<{}, {}>>",
+                         element_of(cx, view, passing.writes), view.rank);
+    case Form::DefaultLayout: return cast("");
+    case Form::LayoutLeft: return cast(", Kokkos::LayoutLeft");
+    case Form::LayoutRight: return cast(", Kokkos::LayoutRight");
+  }
+  return "";
+}
+
+std::string view_argument(Context& cx, const Type& view, Passing passing, ViewOrigin origin) {
+  const std::string type =
+      origin == ViewOrigin::Kokkos
+          ? kokkos_view(cx, view, passing.writes)
+          : fmt::format("pk::Subview<{}, {}>", element_of(cx, view, true), view.rank);
+  return fmt::format("{}(pk2cpp_value<const {}&>())", adapter_for(cx, view, passing), type);
+}
+
+}  // namespace pk2cpp::frontend::cpp

@@ -1,0 +1,3 @@
+#pragma once
+
+inline double half(double x) { return x / two; }
