@@ -23,7 +23,8 @@ std::string escaped_for_make(const std::string& path) {
 std::string depfile_text(const std::string& output, const runtime::Words& inputs) {
   std::string text = escaped_for_make(output) + ':';
   for (const std::string& input : std::set(inputs.begin(), inputs.end())) {
-    text += " \\\n  " + escaped_for_make(input);
+    // A source such as <signature> is no file, and would make the output forever out of date.
+    if (std::filesystem::exists(input)) text += " \\\n  " + escaped_for_make(input);
   }
   return text + '\n';
 }

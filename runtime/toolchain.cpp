@@ -148,9 +148,7 @@ Key Toolchain::key(const BuildOptions& options) const {
   const Words flags = compile_flags(options);
   key.add_words(flags).add_words(link_flags);
   if (std::ranges::any_of(flags, names_this_cpu)) key.add(describe_cpu());
-  for (const std::string& library : link_flags) {
-    if (library.starts_with('/')) key.add_file_status(library);
-  }
+  key.add(libraries_digest);
   // The debugger resolves the relative paths of #line from the folder of the compilation.
   if (options.debug) key.add(fs::current_path().string());
   return key;
@@ -178,7 +176,16 @@ Toolchain find_toolchain(const fs::path& prefix, const Cache& cache) {
   key.add(build_info::probe_project).add(build_info::probe_script);
   key.add(kokkos.config_folder.string()).add(kokkos.config).add(kokkos.compiler_digest);
   const auto make = [&](const fs::path& draft) { write_file(draft, probe(kokkos)); };
-  read_facts(read_file(cache.entry("toolchain", key).obtain("facts", make)), toolchain);
+  const Entry entry = cache.entry("toolchain", key);
+  read_facts(read_file(entry.obtain("facts", make)), toolchain);
+  // Some come with the compiler, which the user of a read-only cache may lack.
+  toolchain.libraries_digest = entry.recall("libraries", [&] {
+    Key libraries;
+    for (const std::string& library : toolchain.link_flags) {
+      if (library.starts_with('/')) libraries.add_file_status(library);
+    }
+    return libraries.digest();
+  });
   if (toolchain.kokkos_macros.empty()) {
     throw Error(
         fmt::format("the Kokkos in '{}' has no headers; install it again, or set Kokkos_ROOT",

@@ -32,7 +32,8 @@ struct Toolchain {
   std::string compiler_version;
   Words kokkos_compile_flags;
   Words link_flags;
-  std::string kokkos_macros;  // The text of KokkosCore_config.h.
+  std::string libraries_digest;  // Changes when one that the link flags name is replaced.
+  std::string kokkos_macros;     // The text of KokkosCore_config.h.
 
   /// `name` is spelled as Kokkos's class is: "OpenMP".
   bool has_space(std::string_view name) const;

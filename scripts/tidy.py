@@ -25,17 +25,18 @@ def output_of(*words: str | Path) -> str:
     return subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def find_commands(files: list[Path], builds: list[Path]) -> list[Command]:
-    """A file that none of the `builds` compiles gets the flags of generated code."""
+def find_commands(files: list[Path]) -> list[Command]:
+    """A file that the build does not compile gets the flags of generated code."""
     known = {
         Path(command["file"]).resolve(): command
-        for build in builds
-        for command in json.loads((build / "compile_commands.json").read_text())
+        for command in json.loads((ROOT / "build/compile_commands.json").read_text())
     }
-    flags = " ".join(output_of(ROOT / "build/bin/pk2cpp", "config", "--cxx", "--cxxflags").split())
+    toolchain = output_of(ROOT / "build/bin/pk2cpp", "config", "--cxx", "--cxxflags")
+    compiler, flags = toolchain.splitlines()
+    folders = shlex.join([f"-I{ROOT}", f"-I{ROOT}/runtime/include", f"-isystem{WORK}/generated"])
     commands = []
     for file in files:
-        fallback = f"{flags} {shlex.join([f'-I{ROOT}', '-c', str(file)])}"
+        fallback = f"{compiler} {folders} {flags} -c {shlex.quote(str(file))}"
         command = known.get(file, {"directory": str(ROOT), "command": fallback})
         text = GCC_ONLY.sub("", command["command"]) + f" -idirafter {shlex.quote(str(WORK))}"
         commands.append({"directory": command["directory"], "command": text, "file": str(file)})
@@ -70,23 +71,18 @@ def key_of(command: Command, includes: list[str], tool: str) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--build", action="append", type=Path, required=True)
     parser.add_argument("--clang-tidy", required=True)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--passed", type=Path, required=True, help="a folder to remember them in")
     options = parser.parse_args()
 
     tidy = Path(shutil.which(options.clang_tidy) or sys.exit(f"no {options.clang_tidy}")).resolve()
-    arguments = [
-        "--quiet",
-        f"--config-file={ROOT}/.clang-tidy",
-        r"--exclude-header-filter=\.pk2cpp/",
-    ]
+    arguments = ["--quiet", f"--config-file={ROOT}/.clang-tidy"]
     tool = "\n".join([output_of(tidy, "--version"), digest_of(f"{ROOT}/.clang-tidy"), *arguments])
     for folder in (WORK, options.passed):
         folder.mkdir(parents=True, exist_ok=True)
     offer_openmp_header()
-    commands = find_commands([file.resolve() for file in options.files], options.build)
+    commands = find_commands([file.resolve() for file in options.files])
     (WORK / "compile_commands.json").write_text(json.dumps(commands))
     includes = find_includes(tidy, options.jobs)
 

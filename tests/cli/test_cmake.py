@@ -35,7 +35,7 @@ add_executable(app caller.cpp)
 pk2cpp_add_kernels(app SOURCES kernels.py)
 """
 
-# Stands in for Kokkos where only the rules of the build are under test, as it compiles at once.
+# Stands in for Kokkos where only the rules of the build are under test.
 OWN_KOKKOS = """
 add_library(Kokkos::kokkos INTERFACE IMPORTED)
 """
@@ -123,16 +123,14 @@ def test_as_a_subdirectory(project, build, compiler, kokkos_folder):
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles", "Ninja Multi-Config"])
-def test_only_what_changed_is_rebuilt(project, generator):
-    project.write("stand-in/pk2cpp.hpp", "")
+def test_only_what_changed_is_rebuilt(project, compiler, generator):
     project.write("user.cpp", '#include "kernels.hpp"\n')
     rules = """
         add_library(app OBJECT user.cpp)
-        target_include_directories(app PRIVATE stand-in)
-        target_compile_options(app PRIVATE -E)
-        pk2cpp_add_kernels(app SOURCES kernels.py)
+        target_compile_options(app PRIVATE -E)  # Preprocessing is enough, and far quicker.
+        pk2cpp_add_kernels(app SOURCES kernels.py SIGNATURES "weigh() -> pk.Sum")
     """
-    project.configure(rules + OWN_KOKKOS, "-G", generator)
+    project.configure(rules, "-G", generator)
 
     def steps():
         log = project.build()
@@ -189,7 +187,7 @@ def test_the_targets_flags_reach_the_translator(project):
 def test_a_program_outside_the_subset_fails_at_its_line(project):
     text = Path("squares.py").read_text().replace("report(10)", "report(int(input()))")
     project.write("squares.py", text)
-    project.configure(OWN_KOKKOS + "pk2cpp_add_executable(squares SOURCE squares.py)")
+    project.configure("pk2cpp_add_executable(squares SOURCE squares.py)" + OWN_KOKKOS)
     line = len(text.splitlines())
     assert f"squares.py:{line}:16: error:" in project.fail_to_build()
 

@@ -88,3 +88,17 @@ def test_a_moved_copy_uses_its_own_headers(pk2cpp, kokkos_folder, tmp_path):
     assert "This is a bug in pk2cpp" in message
     source = Path(message.partition("The C++ is in ")[2].splitlines()[0])
     assert source.read_text() == pk2cpp.ok("squares.py")
+
+
+def test_a_replaced_library_is_noticed(pk2cpp, kokkos_folder, tmp_path):
+    library = tmp_path / "libextra.a"
+    Path("KokkosConfig.cmake").write_text(
+        f'include("{kokkos_folder}/KokkosConfig.cmake")\nlink_libraries("{library}")\n'
+    )
+    settings = {"CXX": pk2cpp.ok("config", "--cxx").strip(), "PK2CPP_CACHE_DIR": "cache"}
+    digests = set()
+    for contents in ("first", "second"):
+        library.write_text(contents)
+        pk2cpp.config(Kokkos_ROOT=tmp_path, **settings)
+        digests.add(next(Path("cache").glob("*/toolchain-*/libraries")).read_text())
+    assert len(digests) == 2

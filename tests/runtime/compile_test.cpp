@@ -85,7 +85,7 @@ TEST_F(CompileTest, KeyCoversEachPartOfTheToolchain) {
       [&] { toolchain.kokkos_macros += "#define KOKKOS_ENABLE_DEBUG\n"; },
       [&] { toolchain.kokkos_compile_flags.emplace_back("-arch=sm_80"); },
       [&] { toolchain.link_flags.push_back(library); },
-      [&] { write_file(library, "rebuilt"); },
+      [&] { toolchain.libraries_digest += "rebuilt"; },
   };
   std::set<std::string> seen = {toolchain.key({}).digest()};
   for (const auto& change : changes) {
