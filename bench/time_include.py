@@ -59,7 +59,9 @@ def kernel(team: pk.TeamMember, total: pk.Acc[float], A: pk.View2D[float], x: pk
     def add(j: int, row: pk.Acc[float]):
         row += A[i][j] * x[j]
 
-    total += pk.parallel_reduce(pk.ThreadVectorRange(team, x.extent(0)), add)
+    row = pk.parallel_reduce(pk.ThreadVectorRange(team, x.extent(0)), add)
+    if team.team_rank() == 0:
+        total += row
 """,
         "result = kernels::kernel(Teams(n, 1, 32), A, x);",
         """Kokkos::parallel_reduce("kernel", Teams(n, 1, 32),
@@ -68,7 +70,7 @@ def kernel(team: pk.TeamMember, total: pk.Acc[float], A: pk.View2D[float], x: pk
              double sum = 0;
              Kokkos::parallel_reduce(Kokkos::ThreadVectorRange(team, x.extent_int(0)),
                                      [&](int j, double& row) { row += A(i, j) * x(j); }, sum);
-             total += sum;
+             if (team.team_rank() == 0) total += sum;
            }, result);""",
     ),
 }

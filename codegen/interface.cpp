@@ -187,7 +187,7 @@ Requirement Interface::of_policy(const Kernel& kernel) const {
           ? fmt::format("pk::is_md_range<{}, {}>", policy_type, type.rank)
           : fmt::format("pk::is_{}<{}>", type.is(TypeKind::TeamPolicy) ? "teams" : "range",
                         policy_type);
-  return {test, message + ", with no work tag"};
+  return {test, message + ", untagged"};
 }
 
 std::string Interface::space_type() const { return "pk::SpaceOf<" + policy_type + ", Space>"; }
@@ -207,10 +207,8 @@ std::vector<Requirement> Interface::of_spaces(const Kernel& kernel) const {
 
 Requirement Interface::of_result(const Kernel& kernel) const {
   const std::string type = outline_.value_type(*kernel.launch);
-  return {
-      "pk::is_result<" + listed({space_type(), result_type, type}) + ">",
-      fmt::format("{} must be a {}, or a rank-0 view of one on the host or in the execution space",
-                  result, flat(type))};
+  return {"pk::is_result<" + listed({space_type(), result_type, type}) + ">",
+          fmt::format("{} must be a {} or an accessible rank-0 view of one", result, flat(type))};
 }
 
 void Interface::write_checks(const std::string& subject,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "codegen/function.hpp"
 #include "codegen/interface.hpp"
 #include "codegen/literals.hpp"
@@ -104,6 +106,11 @@ class VariantWriter {
 
   void write_functor() {
     write_heading(owner_.comments, owner_.name);
+    if (is_first_)
+      out_.comment(variant_.kernels.size() > 1
+                       ? "A functor. Launch it through a member, or give Kokkos a policy with one "
+                         "of its tags."
+                       : "A functor. Launch it through its member, or hand it to Kokkos.");
     interface_.write_table(nullptr, true, out_);
     const Words generics = interface_.generic_names();
     write_template(generics, is_first_ && owner_.variants.size() > 1 ? "class = void" : "");
@@ -161,19 +168,29 @@ class VariantWriter {
     out_.blank();
   }
 
+  std::string summary(const Kernel& kernel) const {
+    if (kernel.launch == nullptr) return "Runs the program. Fence before reading what it writes.";
+    if (has_pattern(kernel, Pattern::Scan)) return "Runs the scan, and returns its total.";
+    const bool waits = outline_.needs_console(kernel.launcher);
+    if (has_pattern(kernel, Pattern::For)) {
+      return waits ? "Launches, and waits for what the kernel prints or checks."
+                   : "Launches without waiting, as Kokkos does.";
+    }
+    return fmt::format("Reduces into {}: a {}, or a rank-0 view of one{}.", interface_.result,
+                       flat(outline_.value_type(*kernel.launch)),
+                       waits ? "" : ", which is not waited for");
+  }
+
   void write_launchers(const Kernel& kernel) {
     const std::string name = owner_.is_functor ? kernel.name : owner_.name;
     const bool reduces = has_pattern(kernel, Pattern::Reduce);
     const bool scans = has_pattern(kernel, Pattern::Scan);
     const std::string type = reduces || scans ? outline_.value_type(*kernel.launch) : "void";
-    if (is_first_ || !owner_.is_functor) write_heading(module_[kernel.launcher].comments, name);
-    out_.comment(
-        reduces ? fmt::format(
-                      "Reduces into {}: a {}, or a rank-0 view of one, which is not waited for.",
-                      interface_.result, flat(type))
-        : scans ? "Runs the scan, and returns its total."
-                : "Launches without waiting, as Kokkos does.");
-    interface_.write_table(&kernel, !owner_.is_functor, out_);
+    if (is_first_ || !owner_.is_functor) {
+      write_heading(module_[kernel.launcher].comments, name);
+      if (is_first_) out_.comment(summary(kernel));
+      interface_.write_table(&kernel, !owner_.is_functor, out_);
+    }
 
     std::vector<Requirement> requirements = {interface_.of_policy(kernel)};
     if (!owner_.is_functor) requirements = requirements + interface_.of_arguments();
@@ -190,7 +207,7 @@ class VariantWriter {
     close_launcher();
     if (!reduces) return;
 
-    out_.comment("Waits for the result, and returns it.");
+    if (is_first_) out_.comment("Waits for the result, and returns it.");
     open_launcher(kernel, type, false);
     out_.line(type + " " + interface_.result + "{};");
     const Words passed = owner_.is_functor ? Words{} : interface_.names;

@@ -220,7 +220,10 @@ void Outline::name_exports(NamePool& pool) {
       NamePool members(&type_names);
       for (const std::string_view name : functor_protocol) members.forbid(std::string(name));
       for (Kernel& kernel : variant.kernels) {
-        if (owner.is_functor) pool.forbid(kernel.name = members.take(kernel.name));
+        if (!owner.is_functor) continue;
+        if (kernel.name == "init" && kernel.launch->pattern == Pattern::Reduce)
+          members.forbid("init");
+        pool.forbid(kernel.name = members.take(kernel.name));
       }
       for (Kernel& kernel : variant.kernels) {
         if (variant.kernels.size() > 1)

@@ -25,9 +25,9 @@ void mistakes(const Vector<double>& x, const Vector<float>& single, const Vector
   kernels::dot(1, x.data(), x);
   // dot: the execution space cannot access the memory of x or y
   kernels::dot(1, remote, remote);
-  // dot: result must be a float, or a rank-0 view of one on the host or in the execution space
+  // dot: result must be a float or an accessible rank-0 view of one
   kernels::dot(1, single, single, scalar);
-  // stamp: policy must be a Kokkos::MDRangePolicy of rank 2, with no work tag
+  // stamp: policy must be a Kokkos::MDRangePolicy of rank 2, untagged
   kernels::stamp(1, matrix, 0.0);
   // offsets: starts must be a rank-1 view of non-const std::int64_t
   kernels::offsets(1, whole);
