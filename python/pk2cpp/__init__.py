@@ -85,6 +85,7 @@ Unmanaged = Trait.Unmanaged
 # Most programs never reach these from Python, so their modules load on first use.
 if _typing.TYPE_CHECKING:
     from ._debug.kernel_names import *  # noqa: F403
+    from ._extensions import compile_into_module as compile_into_module
     from ._include import include as include
     from ._workloads import execute as execute
 
@@ -104,6 +105,7 @@ else:
         hypot fabs remainder modf copysign erf erfc lgamma tgamma degrees radians
         cyl_bessel_j0 cyl_bessel_j1""".split()
     _MODULE_OF = {
+        "compile_into_module": "._extensions",
         "execute": "._workloads",
         "include": "._include",
         **dict.fromkeys(_KERNEL_NAMES, "._debug.kernel_names"),

@@ -72,3 +72,15 @@ def test_a_timer_waits_for_kernels(monkeypatch):
     monkeypatch.setattr("pk2cpp._host.fence", lambda: events.append("fence"))
     assert pk.Timer().seconds() >= 0
     assert events == ["fence", "fence"]
+
+
+def test_an_extension_module_shares_the_running_kokkos():
+    source = """
+        #include <Python.h>
+        PyMODINIT_FUNC PyInit_probe() {
+          static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "probe"};
+          PyObject* module = PyModule_Create(&definition);
+          PyModule_AddIntConstant(module, "running", Kokkos::is_initialized());
+          return module;
+        }"""
+    assert pk.compile_into_module(".", [source], "probe").running == 1
