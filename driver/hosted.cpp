@@ -45,6 +45,7 @@ HostedTranslation translate_launch(const frontend::live::Request& request,
     result.output = emit(*kernel, interpreter, space, sources, options);
     result.remarks = remarks.render(sources);
     result.dependencies = module.headers_read;
+    result.include_flags = module.header_flags;
 
     const ir::Function& launcher = module[kernel->launcher];
     result.name = launcher.name;

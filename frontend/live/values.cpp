@@ -1,5 +1,6 @@
 // What each kind of live object stands for.
 #include "frontend/catalogue.hpp"
+#include "frontend/cpp/cpp.hpp"
 #include "frontend/live/world.hpp"
 #include "frontend/pykokkos/pykokkos.hpp"
 #include "frontend/syntax/limits.hpp"
@@ -7,7 +8,8 @@
 namespace pk2cpp::frontend::live {
 namespace {
 
-constexpr int most_items = 256;  // As for a tuple that is written out.
+constexpr std::string_view final_attribute = "<final>";  // None unless it is a @pk.function.
+constexpr int most_items = 256;                          // As for a tuple that is written out.
 
 bool lists(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
@@ -54,6 +56,8 @@ Value World::library(const Object& object, Span span) {
   Named named{object.name};
   for (const ObjectId part : object.parts)
     named.arguments.push_back(value_of(part, {"", span, true}));
+  if (named.path == "pk.include" && !named.arguments.empty())
+    return cpp::included(cx_, named, span);
   return {std::move(named), span};
 }
 
@@ -131,6 +135,12 @@ std::optional<ObjectId> World::source_of(SymbolId variable) const {
 
 Value World::attribute(ObjectId owner, const std::string& name, Span span) {
   const Object& holder = interpreter_[owner];
+  if (name == final_attribute) {
+    const ObjectId method = interpreter_.attribute(owner, "final");
+    const bool counts = interpreter_[method].kind == Kind::Method &&
+                        interpreter_[interpreter_.attribute(method, "__func__")].role == "function";
+    return counts ? value_of(method, {"final", span}) : none(span);
+  }
   if (name == pool_attribute && holder.names.size() != 1) return none(span);
   const std::string field = name == pool_attribute ? holder.names[0] : mangled_name(cx_, name);
   const ObjectId id = interpreter_.attribute(owner, field);

@@ -4,6 +4,8 @@
 
 #include <unordered_map>
 
+#include "driver/clang.hpp"
+
 namespace pk2cpp::python {
 namespace {
 
@@ -32,6 +34,7 @@ runtime::BuildOptions build_options(const Purpose& purpose, nb::handle settings)
 
 TranslateOptions translate_options(const Purpose& purpose, nb::handle settings) {
   TranslateOptions options;
+  enable_clang(options.lowering, prefix(), build_options(purpose, settings).extra_flags);
   options.optimize = flag(settings, "optimize");
   options.checked = flag(settings, "checked") || purpose.checked;
   options.line_directives = flag(settings, "debug") || purpose.checked;

@@ -2,7 +2,6 @@
 
 import atexit
 import copy
-import functools
 import operator
 import os
 import re
@@ -92,23 +91,42 @@ def _with_initial_value(result: Any, initial: Any, reducers: tuple[Any, ...]) ->
     return combined if several else combined[0]
 
 
-def _report(kernel: _core.Kernel) -> None:
+def _runs_in_order(policy: Policy) -> bool:
+    if isinstance(policy, RangePolicy) and policy.end - policy.begin <= 1:
+        return True
+    return policy.space is _spaces.ExecutionSpace.Serial and _settings.current.space is None
+
+
+def _report(kernel: _core.Kernel, in_order: bool) -> None:
     for text in re.split(r"(?m)^(?=\S.*:\d+:\d+: warning: )", kernel.warnings):
-        if found := re.match(r"(.*):(\d+):\d+: warning: (.*)", text):
+        found = re.match(r"(.*):(\d+):\d+: warning: (.*)", text)
+        if found and not (in_order and found[3].endswith(("[race]", "[partial-result]"))):
             warnings.warn_explicit(found[3], _errors.KernelWarning, found[1], int(found[2]))
     if _settings.current.explain:
         sys.stderr.write(kernel.remarks)
 
 
-def _kernel_for(request: _core.Request, direct: bool, then: Any = None) -> _core.Kernel:
+def _run(
+    pattern: str,
+    label: str | None,
+    policy: Policy,
+    workunit: Any,
+    arguments: dict[str, Any],
+    *,
+    direct: bool,
+    run: bool,
+) -> Any:
+    """`direct` says that the extension module can repeat this launch by itself."""
+    target = _spaces.target_of(policy.space)
+    request = _core.Request(pattern, label, policy, target, workunit, arguments)
     kernel = request.find()
     if kernel is None:
         kernel = request.translate(_settings.current)
-        _report(kernel)
-        if then is not None and not kernel.is_built():
-            then()
+        _report(kernel, pattern != "program" and _runs_in_order(policy))
+        if run and not kernel.is_built():
+            _ahead.build_siblings(workunit, target, policy.space)
         request.install(kernel, direct)
-    return kernel
+    return request.run(kernel) if run else None
 
 
 def _interpret(
@@ -163,12 +181,10 @@ def _launch(
     if _spaces.is_interpreted(policy.space):
         result = _interpret(pattern, sized, workunit, plain, reducers) if run else None
     else:
-        target = _spaces.target_of(policy.space)
-        _core.remember_target(policy.space if policy is asked else None, target)
-        request = _core.Request(pattern, label, sized, target, workunit, arguments)
-        siblings = functools.partial(_ahead.build_siblings, workunit, target, policy.space)
-        kernel = _kernel_for(request, direct=sized is policy, then=siblings)
-        result = request.run(kernel) if run else None
+        _core.remember_target(
+            policy.space if policy is asked else None, _spaces.target_of(policy.space)
+        )
+        result = _run(pattern, label, sized, workunit, arguments, direct=sized is policy, run=run)
     return result if initial is None or not run else _with_initial_value(result, initial, reducers)
 
 
@@ -185,11 +201,7 @@ def precompile(launch: Any, /, *given: Any, **arguments: Any) -> None:
 
 def call_program(function: Any, arguments: dict[str, Any], run: bool = True) -> Any:
     """Runs a DaCe program in the default space."""
-    policy = RangePolicy(0, 0)
-    target = _spaces.target_of(policy.space)
-    request = _core.Request("program", None, policy, target, function, arguments)
-    kernel = _kernel_for(request, direct=False)
-    return request.run(kernel) if run else None
+    return _run("program", None, RangePolicy(0, 0), function, arguments, direct=False, run=run)
 
 
 def fence() -> None:

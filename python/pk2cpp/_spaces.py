@@ -62,7 +62,7 @@ class ExecutionSpaceInstance:
     """A space bound to a CUDA stream: CuPy's, PyTorch's, or its handle as an integer."""
 
     def __init__(self, space: ExecutionSpace, stream: Any = None) -> None:
-        self.space = ExecutionSpace(space)
+        self.space = _kind_of(ExecutionSpace(space))
         self.stream = stream
         if stream is not None:
             if is_host_execution_space(self.space):
@@ -75,7 +75,7 @@ Space = ExecutionSpace | ExecutionSpaceInstance
 
 @dataclass
 class _State:
-    default: ExecutionSpace = ExecutionSpace.OpenMP
+    default: Space = ExecutionSpace.OpenMP
     chosen: bool = False  # By the program, so that falling back from it deserves a warning.
     device: int | None = None
     uvm: bool = False
@@ -107,29 +107,33 @@ def _kind_of(space: Space | None) -> ExecutionSpace:
 
 
 def get_default_space() -> ExecutionSpace:
-    return _state.default
+    return _kind_of(None)
 
 
-def set_default_space(space: ExecutionSpace) -> None:
+def _choose(space: Space) -> None:
+    if space is not _state.default:
+        _state.default = space
+        _core.forget_targets()
+
+
+def set_default_space(space: Space) -> None:
     """Chooses the space of the policies that name none."""
-    if not isinstance(space, ExecutionSpace):
+    if not isinstance(space, Space):
         raise TypeError(f"expected a pk.ExecutionSpace, found {type(space).__name__}")
     if space is not ExecutionSpace.Default:
         _state.chosen = True
-        if space is not _state.default:
-            _state.default = space
-            _core.forget_targets()
+        _choose(space)
 
 
 @contextlib.contextmanager
 def using(space: Space) -> Iterator[None]:
     """Makes `space` the default for a while."""
     before = _state.default
-    set_default_space(_kind_of(space))
+    set_default_space(space)
     try:
         yield
     finally:
-        set_default_space(before)
+        _choose(before)
 
 
 def set_device_id(device_id: int) -> None:
@@ -203,9 +207,13 @@ def target_of(space: Space | None) -> _core.Target:
     checked = _settings.current.space is None and kind.name.startswith("Debug")
     available = {known.lower(): known for known in _core.spaces()}
     if name not in available:
-        name, checked = next(iter(available)), False
+        # Host arrays stay where they are if the program never asked for a GPU.
+        hosts = [known for known in available if known != "cuda"]
+        name = hosts[0] if hosts and is_host_execution_space(kind) else next(iter(available))
+        checked = False
         if _state.chosen or kind is not ExecutionSpace.OpenMP:
             _warn_of_fallback(kind.name.removeprefix("Debug"), available[name])
+    space = concrete(space)
     stream = space.stream if isinstance(space, ExecutionSpaceInstance) else None
     if name != "cuda" or stream is None:
         return _target(available[name], checked, _state.device if name == "cuda" else None, 0, None)

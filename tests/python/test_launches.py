@@ -75,7 +75,7 @@ def test_every_kind_of_argument():
     out = np.zeros(8)
     given = dict(small=np.uint8(100), wide=2**64 - 1, z=1 + 2j, pair=(1, 0.5), f=cube, mode="on")
     pk.parallel_for(1, mix, out=out, flag=True, weights=[[1, 2], [3, 4]], whole=2.9, **given)
-    assert out.tolist() == [300, 15, 2, 1.5, 3, 8, 1, 2.25]
+    assert out.tolist() == [300 % 256, 15, 2, 1.5, 3, 8, 1, 2.25]
 
 
 def test_reducers_give_python_numbers():

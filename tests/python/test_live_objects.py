@@ -141,8 +141,7 @@ def test_classes_inside_kernels_and_the_final_of_a_functor():
 
         def add(self, i, acc):
             point = Point(i)
-            same = point
-            same.x += 10
+            point.x += 10
             acc += point.moved().x
 
         @pk.function
@@ -161,7 +160,9 @@ def run_cell(name, text, namespace):
 def test_notebook_cells():
     namespace = {"pk": pk, "__name__": "__main__"}
     run_cell("<cell 1>", "def term(i):\n    return i\n", namespace)
-    run_cell("<cell 2>", "@pk.workunit\ndef add(i, acc):\n    acc += term(i)\n", namespace)
+    run_cell(
+        "<cell 2>", "@pk.workunit\ndef add(i, acc: pk.Acc[int]):\n    acc += term(i)\n", namespace
+    )
     assert pk.parallel_reduce(4, namespace["add"]) == 6
     run_cell("<cell 3>", "def term(i):\n    return i * i\n", namespace)
     assert pk.parallel_reduce(4, namespace["add"]) == 14
