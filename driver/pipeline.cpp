@@ -11,6 +11,7 @@
 #include "frontend/syntax/decode.hpp"
 #include "frontend/syntax/parser.hpp"
 #include "ir/passes/checks.hpp"
+#include "ir/passes/dataflow/schedule.hpp"
 #include "ir/passes/hazards.hpp"
 #include "ir/passes/lanes.hpp"
 #include "ir/passes/split_reductions.hpp"
@@ -56,7 +57,9 @@ void run_pipeline(const SourceFile& file, const TranslateOptions& options, Sourc
   result.remarks = remarks.render(sources);
   result.dependencies = result.headers = module.headers_read;
   result.header_flags = module.header_flags;
-  for (const SourceFile& source : sources.files()) result.dependencies.push_back(source.path());
+  for (const SourceFile& source : sources.files()) {
+    if (!source.path().starts_with('<')) result.dependencies.push_back(source.path());
+  }
   for (const ir::SpaceRequest& request : module.requests) {
     if (request.debug) result.debug_spaces.push_back(request.space);
   }
@@ -84,7 +87,11 @@ void run_passes(ir::Module& module, const TranslateOptions& options, const Sourc
     if (options.verify) ir::verify(module);
   };
   pass([&] { ir::warn_of_hazards(module, diagnostics); });
-  pass([&] { options.checked ? ir::insert_checks(module, sources) : ir::drop_asserts(module); });
+  if (!options.checked) pass([&] { ir::drop_asserts(module); });
+  // Checks would hide subscripts from the analysis, and only a plain launch can report one.
+  const bool reschedule = options.optimize && !options.checked;
+  pass([&] { ir::schedule_programs(module, reschedule, sources, diagnostics, remarks); });
+  if (options.checked) pass([&] { ir::insert_checks(module, sources); });
   pass([&] { ir::guard_lanes(module); });
   if (options.optimize) pass([&] { ir::split_reductions(module, remarks); });
 }

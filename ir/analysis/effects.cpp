@@ -1,0 +1,196 @@
+#include "ir/analysis/effects.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace pk2cpp::ir {
+namespace {
+
+bool is_view_element(const Expr& expr) {
+  return expr.as<Element>() != nullptr && expr[0].type().is(TypeKind::View) &&
+         expr[0].as<Variable>() != nullptr;
+}
+
+class Collector {
+ public:
+  explicit Collector(const Module& module) : module_(module) {}
+
+  Effects collect(std::span<const Stmt> statements) {
+    for (const Stmt& stmt : statements) note_assignments(stmt);
+    visit(statements);
+    std::erase_if(effects_.accesses, [&](const Access& access) {
+      return effects_.declared.contains(access.container);
+    });
+    return std::move(effects_);
+  }
+
+ private:
+  void note_assignments(const Stmt& stmt) {
+    for_each_assigned(stmt, module_, [&](SymbolId id) { effects_.assigned.insert(id); });
+    for (const Block* block : blocks_of(stmt)) {
+      for (const Stmt& nested : *block) note_assignments(nested);
+    }
+  }
+
+  /// In terms of indices, where it names a variable that only abbreviates them.
+  Expr expanded(const Expr& expr) const {
+    if (definitions_.empty()) return expr;
+    return rewritten(expr, [&](const Expr& part) -> std::optional<Expr> {
+      const auto* variable = part.as<Variable>();
+      if (variable == nullptr || !definitions_.contains(variable->symbol)) return std::nullopt;
+      return definitions_.at(variable->symbol);
+    });
+  }
+
+  void add_element(Access::Kind kind, const Expr& element, AtomicOp op = AtomicOp::Add) {
+    std::vector<Expr> subscripts;
+    for (std::size_t i = 1; i < element.operands().size(); ++i) {
+      read(element[i]);
+      subscripts.push_back(expanded(element[i]));
+    }
+    effects_.accesses.push_back({kind, element[0].as<Variable>()->symbol, std::move(subscripts),
+                                 guards_, element.span(), op});
+  }
+
+  void read(const Expr& expr) {
+    if (is_view_element(expr)) return add_element(Access::Kind::Read, expr);
+    if (expr.is(Builtin::Extent) && expr[0].as<Variable>() != nullptr) return read(expr[1]);
+    const bool passes_view = expr.type().is(TypeKind::View) && !expr.is(Builtin::LocalArray);
+    if (expr.effect() == Effect::Writes || passes_view) effects_.opaque = true;
+    if (const auto* variable = expr.as<Variable>()) {
+      effects_.accesses.push_back({Access::Kind::Read, variable->symbol, {}, guards_, expr.span()});
+    }
+    for (const Expr& operand : expr.operands()) read(operand);
+  }
+
+  void visit(std::span<const Stmt> statements) {
+    for (const Stmt& stmt : statements) {
+      for_each_assigned(stmt, module_, [&](SymbolId id) {
+        effects_.accesses.push_back({Access::Kind::Write, id, {}, guards_, stmt.span});
+      });
+      const auto* assign = stmt.as<Assign>();
+      if (const Expr* update = update_in(stmt)) {
+        read((*update)[1]);
+        add_element(Access::Kind::Update, (*update)[0], update->as<Atomic>()->op);
+      } else if (assign != nullptr && is_view_element(assign->target)) {
+        read(assign->value);
+        add_element(assign->indivisible ? Access::Kind::Indivisible : Access::Kind::Write,
+                    assign->target);
+      } else {
+        for (const Expr* expr : expressions_of(stmt)) read(*expr);
+        visit_parts(stmt);
+      }
+    }
+  }
+
+  void define(const Declare& declare) {
+    effects_.declared.insert(declare.symbol);
+    if (!declare.value || !declare.value->type().is(Scalar::Int64) ||
+        declare.value->effect() != Effect::Pure || effects_.assigned.contains(declare.symbol) ||
+        mentions(*declare.value, effects_.assigned)) {
+      return;
+    }
+    constexpr int largest = 64;  // A chain of definitions can double in size at each link.
+    const Expr value = expanded(*declare.value);
+    int size = 0;
+    walk(value, [&](const Expr&) { ++size; });
+    if (size <= largest) definitions_.insert_or_assign(declare.symbol, value);
+  }
+
+  void visit_parts(const Stmt& stmt) {
+    const std::size_t guards_before = guards_.size();
+    const int loops_before = loops_;
+    if (const auto* declare = stmt.as<Declare>()) {
+      define(*declare);
+    } else if (const auto* choice = stmt.as<If>()) {
+      for (const If::Branch& branch : choice->branches) {
+        guards_.emplace_back(Condition{expanded(branch.condition)});
+        visit(branch.body);
+        std::get<Condition>(guards_.back()).holds = false;
+      }
+      visit(choice->otherwise);
+    } else if (const auto* loop = stmt.as<For>()) {
+      effects_.declared.insert(loop->index);
+      guards_.emplace_back(
+          Range{loop->index, expanded(loop->start), expanded(loop->stop), expanded(loop->step)});
+      ++loops_;
+      visit(loop->body);
+    } else if (const auto* repeat = stmt.as<While>()) {
+      guards_.emplace_back(Condition{expanded(repeat->condition)});
+      ++loops_;
+      visit(repeat->body);
+    } else if (stmt.as<Break>() != nullptr || stmt.as<Continue>() != nullptr) {
+      effects_.jumps = effects_.jumps || loops_ == 0;
+    } else if (stmt.as<Return>() != nullptr) {
+      effects_.jumps = true;
+    } else if (stmt.as<Parallel>() != nullptr || stmt.as<Single>() != nullptr) {
+      effects_.opaque = true;
+    }
+    guards_.erase(guards_.begin() + static_cast<std::ptrdiff_t>(guards_before), guards_.end());
+    loops_ = loops_before;
+  }
+
+  const Module& module_;
+  Effects effects_;
+  std::vector<Guard> guards_;
+  std::map<SymbolId, Expr> definitions_;
+  int loops_ = 0;
+};
+
+}  // namespace
+
+bool Effects::writes(SymbolId container) const {
+  return std::any_of(accesses.begin(), accesses.end(), [&](const Access& access) {
+    return access.container == container && access.kind != Access::Kind::Read;
+  });
+}
+
+bool Effects::touches(SymbolId container) const {
+  return std::any_of(accesses.begin(), accesses.end(),
+                     [&](const Access& access) { return access.container == container; });
+}
+
+bool Effects::leaves_alone(const Expr& expr) const {
+  return expr.effect() == Effect::Pure && !mentions(expr, declared) && !mentions(expr, assigned);
+}
+
+Effects effects_of(std::span<const Stmt> statements, const Module& module) {
+  return Collector(module).collect(statements);
+}
+
+const Expr* update_in(const Stmt& stmt) {
+  const auto* evaluate = stmt.as<Evaluate>();
+  const auto* atomic = evaluate != nullptr ? evaluate->value.as<Atomic>() : nullptr;
+  if (atomic == nullptr || !is_view_element(evaluate->value[0])) return nullptr;
+  const AtomicOp op = atomic->op;
+  const bool associates =
+      op == AtomicOp::Add || op == AtomicOp::Mul || (op >= AtomicOp::Min && op <= AtomicOp::Xor);
+  return associates ? &evaluate->value : nullptr;
+}
+
+bool contains(const Expr& expr, const std::function<bool(const Expr&)>& test) {
+  return test(expr) || std::any_of(expr.operands().begin(), expr.operands().end(),
+                                   [&](const Expr& operand) { return contains(operand, test); });
+}
+
+bool mentions(const Expr& expr, const Symbols& symbols) {
+  return contains(expr, [&](const Expr& part) {
+    return part.as<Variable>() != nullptr && symbols.contains(part.as<Variable>()->symbol);
+  });
+}
+
+Expr rewritten(const Expr& expr, const Replacement& replace) {
+  if (std::optional<Expr> replacement = replace(expr)) return *replacement;
+  if (expr.operands().empty()) return expr;
+  std::vector<Expr> operands;
+  for (const Expr& operand : expr.operands()) operands.push_back(rewritten(operand, replace));
+  return expr.with_operands(std::move(operands));
+}
+
+Expr substituted(const Expr& expr, SymbolId symbol, const Expr& value) {
+  return rewritten(expr, [&](const Expr& part) {
+    return part.is(symbol) ? std::optional(value) : std::nullopt;
+  });
+}
+
+}  // namespace pk2cpp::ir

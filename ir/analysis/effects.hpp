@@ -1,0 +1,81 @@
+// What statements read and write.
+#pragma once
+
+#include <set>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "ir/ir.hpp"
+
+namespace pk2cpp::ir {
+
+using Symbols = std::set<SymbolId>;
+
+/// A For without its body.
+struct Range {
+  SymbolId index;
+  Expr start;
+  Expr stop;
+  Expr step;
+};
+
+struct Condition {
+  Expr test;
+  bool holds = true;
+};
+
+/// What must be so for a statement to run.
+using Guard = std::variant<Range, Condition>;
+
+struct Access {
+  enum class Kind {
+    Read,
+    Write,
+    Indivisible,  // A Write that is part of an indivisible Assign.
+    Update,       // An Atomic whose result is unused, and whose operation is associative.
+  };
+
+  Kind kind;
+  SymbolId container;            // A View, or a variable as a whole.
+  std::vector<Expr> subscripts;  // None for a variable.
+  std::vector<Guard> guards;     // Those within the statements analysed, outermost first.
+  Span span;
+  AtomicOp op = AtomicOp::Add;  // Of an Update.
+};
+
+struct Effects {
+  /// Those to storage that is declared outside the statements.
+  std::vector<Access> accesses;
+
+  Symbols declared;  // With the indices of loops.
+  Symbols assigned;  // Variables, wherever they are declared.
+
+  bool opaque = false;  // They do more than `accesses` shows: print, say, or pass a view on.
+  bool jumps = false;   // A Break, Continue or Return may leave them.
+
+  bool writes(SymbolId container) const;
+  bool touches(SymbolId container) const;
+
+  /// Whether `expr` has one value all through the statements, and can be evaluated before them.
+  bool leaves_alone(const Expr& expr) const;
+};
+
+Effects effects_of(std::span<const Stmt> statements, const Module& module);
+inline Effects effects_of(const Stmt& stmt, const Module& module) {
+  return effects_of({&stmt, 1}, module);
+}
+
+/// The Atomic, if the statement is an Update.
+const Expr* update_in(const Stmt& stmt);
+
+/// Whether `expr` or one of its operands satisfies `test`.
+bool contains(const Expr& expr, const std::function<bool(const Expr&)>& test);
+bool mentions(const Expr& expr, const Symbols& symbols);
+
+/// Replaces the largest parts of `expr` for which `replace` gives something.
+using Replacement = std::function<std::optional<Expr>(const Expr&)>;
+Expr rewritten(const Expr& expr, const Replacement& replace);
+Expr substituted(const Expr& expr, SymbolId symbol, const Expr& value);
+
+}  // namespace pk2cpp::ir

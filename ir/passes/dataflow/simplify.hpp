@@ -1,0 +1,11 @@
+// Folds a tasklet's connectors away, so that each statement shows all that it reads and can move.
+#pragma once
+
+#include "ir/passes/dataflow/building.hpp"
+
+namespace pk2cpp::ir::dataflow {
+
+/// Also drops the comments, which would no longer stand beside their code. Views must not alias.
+void simplify(Block& block, const Program& program);
+
+}  // namespace pk2cpp::ir::dataflow
