@@ -23,9 +23,10 @@ std::string emit(frontend::live::Kernel& kernel, frontend::live::Interpreter& in
   // Kokkos keeps facts about each kernel in variables that the loader merges by name.
   kernel.module.library_name += "_" + runtime::Key().add(text()).digest().substr(0, 16);
   std::string source = text();
-  constexpr std::string_view header_guard = "#pragma once\n";
-  if (const std::size_t guard = source.find(header_guard); guard != std::string::npos)
-    source.erase(guard, header_guard.size());
+  for (const std::string_view line : {"#pragma once\n", "#include <pk2cpp.hpp>\n"}) {
+    if (const std::size_t found = source.find(line); found != std::string::npos)
+      source.erase(found, line.size());
+  }
   return source;
 }
 

@@ -115,6 +115,11 @@ class Job {
     build_or_explain(source, object, {"-c"});
     Words arguments = {argument(object), argument(runtime.get()), "-o", argument(binary)};
     append(arguments, link_flags(toolchain_, Artifact::Kernel));
+    // The runtime brings the C++ library with it, and reading that is most of the linker's work.
+    const bool is_plain =
+        compilation_.options.extra_flags.empty() && compilation_.include_flags.empty();
+    if (is_plain && toolchain_.can_precompile() && toolchain_.compiler_id == "GNU")
+      append(arguments, {"-nodefaultlibs", "-lm", "-lc", "-lgcc"});
     if (const Outcome outcome = invoke(arguments); outcome.failed())
       throw Error(explain(outcome, source, binary));
   }

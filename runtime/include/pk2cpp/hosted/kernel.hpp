@@ -4,7 +4,24 @@
 
 #define PK2CPP_HOSTED
 
-#include <pk2cpp.hpp>
+// The parts for host code are left out: even precompiled, they slow every kernel down.
+#include <pk2cpp/atomic.hpp>
+#include <pk2cpp/checked.hpp>
+#include <pk2cpp/console.hpp>
+#include <pk2cpp/errors.hpp>
+#include <pk2cpp/format.hpp>
+#include <pk2cpp/math.hpp>
+#include <pk2cpp/numbers.hpp>
+#include <pk2cpp/percent.hpp>
+#include <pk2cpp/policy.hpp>
+#include <pk2cpp/reducers.hpp>
+#include <pk2cpp/scan.hpp>
+#include <pk2cpp/slice.hpp>
+#include <pk2cpp/spaces.hpp>
+#include <pk2cpp/split.hpp>
+#include <pk2cpp/team.hpp>
+#include <pk2cpp/tuple.hpp>
+#include <pk2cpp/view.hpp>
 
 #include <pk2cpp/hosted/interface.hpp>
 #include <pk2cpp/hosted/recoverable.hpp>
