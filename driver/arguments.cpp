@@ -90,33 +90,23 @@ struct Option {
 
 const std::vector<Option>& options() {
   using enum Action;
-  static const std::set<Action> translating = {Translate, Run, Build};
-  static const std::set<Action> compiling = {Translate, Run, Build, Config};
-  static const std::set<Action> all = {Translate, Run, Build, Config, Cache};
+  static const std::set<Action> generating = {Translate, Check};
+  static const std::set<Action> translating = {Translate, Run, Build, Check};
+  static const std::set<Action> compiling = {Translate, Run, Build, Check, Config};
+  static const std::set<Action> all = {Translate, Run, Build, Check, Config, Cache};
   static const std::vector<Option> table = {
       {"-o", "OUT", {Translate, Build}, "Write to OUT", set_output},
-      {"--library",
-       "",
-       {Translate},
-       "Translate the kernels alone, for C++ callers",
+      {"--library", "", generating, "Translate the kernels alone, for C++ callers",
        set_product<Product::Library>},
-      {"--program",
-       "",
-       {Translate},
-       "Translate a whole program, or fail",
+      {"--program", "", generating, "Translate a whole program, or fail",
        set_product<Product::Program>},
-      {"--signature",
-       "TEXT",
-       {Translate},
-       "Give the types of a library's kernel; may be repeated",
+      {"--signature", "TEXT", generating, "Give the types of a library's kernel; may be repeated",
        [](Arguments& a, Value text) { a.translation.lowering.signatures.push_back(text); }},
       {"-I", "FOLDER", translating, "Look in FOLDER for the headers of pk.include",
        add_include_folder},
       {"-D", "NAME[=VALUE]", translating, "Define a macro for those headers",
        [](Arguments& a, Value macro) { a.include_flags.push_back("-D" + macro); }},
-      {"--compile-flags",
-       "FILE",
-       {Translate},
+      {"--compile-flags", "FILE", generating,
        "Read them with the flags in FILE, not the toolchain's",
        [](Arguments& a, Value path) { a.compile_flags_file = path; }},
       {"--depfile",
@@ -126,7 +116,7 @@ const std::vector<Option>& options() {
        [](Arguments& a, Value path) { a.depfile = path; }},
       {"--standalone", "", translating, "Inline the support code, so the C++ needs only Kokkos",
        [](Arguments& a, Value) { a.standalone = true; }},
-      {"--emit", "FORM", {Translate}, "Write cpp (the default), ir or syntax", set_emit},
+      {"--emit", "FORM", generating, "Write cpp (the default), ir or syntax", set_emit},
       {"--space", "NAME", translating, "Use serial, openmp, threads, cuda, hip or sycl throughout",
        set_space},
       {"-O0", "", translating, "Translate line by line, with none of pk2cpp's optimisations",
@@ -198,7 +188,7 @@ void read_option(const Words& words, std::size_t& at, Arguments& arguments) {
 const std::map<std::string, Action>& commands() {
   using enum Action;
   static const std::map<std::string, Action> table = {
-      {"run", Run}, {"build", Build}, {"config", Config}, {"cache", Cache}};
+      {"run", Run}, {"build", Build}, {"check", Check}, {"config", Config}, {"cache", Cache}};
   return table;
 }
 
@@ -275,6 +265,7 @@ Usage:
   pk2cpp [OPTIONS] FILE.py [-o OUT]      Write the C++, by default to standard output
   pk2cpp run [OPTIONS] FILE.py [ARGS]    Translate, compile (cached) and run
   pk2cpp build [OPTIONS] FILE.py -o EXE  Translate and compile, leaving an executable
+  pk2cpp check [OPTIONS] FILE.py         Show the diagnostics, with the C++ checked by Clang
   pk2cpp config [OPTIONS]                Show what compiles generated code
   pk2cpp cache [--clear]                 Show or empty the cache
 

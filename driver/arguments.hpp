@@ -12,7 +12,7 @@
 
 namespace pk2cpp {
 
-enum class Action { Translate, Run, Build, Config, Cache, Help, Version };
+enum class Action { Translate, Run, Build, Check, Config, Cache, Help, Version };
 
 enum class ConfigItem { Compiler, CompileFlags, LinkFlags, CMakeFolder };
 

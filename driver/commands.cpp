@@ -36,13 +36,23 @@ runtime::Words header_flags(const Arguments& arguments) {
   return flags;
 }
 
-Translation translate(const Arguments& arguments) {
+TranslateOptions translate_options(const Arguments& arguments) {
   TranslateOptions options = arguments.translation;
-  enable_clang(options.lowering, runtime::own_prefix(), header_flags(arguments));
   if (arguments.standalone) {
     options.inline_support_from = runtime::find_support_folder(runtime::own_prefix());
   }
+  return options;
+}
+
+Translation translate(const Arguments& arguments) {
+  TranslateOptions options = translate_options(arguments);
+  enable_clang(options.lowering, runtime::own_prefix(), header_flags(arguments));
   return translate_file(arguments.input, options);
+}
+
+Translation check(const Arguments& arguments) {
+  return check_file(arguments.input, translate_options(arguments), runtime::own_prefix(),
+                    header_flags(arguments));
 }
 
 /// False if the translation failed.
@@ -108,17 +118,10 @@ bool write_translation(const Arguments& arguments) {
 runtime::Compilation compilation_of(const Translation& translation, const Arguments& arguments) {
   runtime::Compilation compilation = {arguments.input, translation.output,
                                       build_options(arguments)};
-  runtime::Key headers;
-  bool any = false;
-  for (const std::string& path : translation.dependencies) {
-    if (path == arguments.input || path.ends_with(".py")) continue;
-    headers.add(runtime::read_file(path));
-    any = true;
-  }
-  if (any) {
-    runtime::append(compilation.options.extra_flags, translation.header_flags);
-    runtime::append(compilation.options.extra_flags, arguments.include_flags);
-    compilation.source += "// Included headers: " + headers.digest() + '\n';
+  if (!translation.headers.empty()) {
+    compilation.headers = translation.headers;
+    compilation.include_flags = translation.header_flags;
+    runtime::append(compilation.include_flags, arguments.include_flags);
   }
   return compilation;
 }
@@ -239,6 +242,7 @@ bool execute(const Arguments& arguments) {
     case Action::Translate: return write_translation(arguments);
     case Action::Run: return run_program(arguments);
     case Action::Build: return build_program(arguments);
+    case Action::Check: return report(check(arguments), arguments);
     case Action::Config: write_standard_output(describe_toolchain(arguments)); break;
     case Action::Cache: write_standard_output(manage_cache(arguments)); break;
     case Action::Help: write_standard_output(help_text()); break;

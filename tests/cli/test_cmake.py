@@ -184,6 +184,30 @@ def test_the_targets_flags_reach_the_translator(project):
     assert "-DSLOW" not in flags
 
 
+def test_included_headers_are_read_as_the_target_reads_them(pk2cpp, project, compiler):
+    if not (pk2cpp.path.parents[1] / "lib/pk2cpp/clang.so").exists():
+        pytest.skip("this pk2cpp was built without Clang")
+    include = 'physics = pk.include("physics.hpp")'
+    text = KERNELS.replace("from weights import WEIGHT", include)
+    project.write("kernels.py", text.replace("WEIGHT * i", "physics.energy(i)"))
+    project.write("their headers/physics.hpp", '#include "spring.hpp"\n')
+    spring = "KOKKOS_INLINE_FUNCTION double energy(double x) { return STIFFNESS * x * x; }\n"
+    project.write("their headers/spring.hpp", spring)
+    rules = """
+        target_include_directories(app PRIVATE "their headers")
+        target_compile_definitions(app PRIVATE STIFFNESS=0.5)
+    """
+    project.configure(APPLICATION + rules)
+    project.build()
+    assert ok("out/app") == "7\n"
+
+    project.write("their headers/spring.hpp", spring.replace("STIFFNESS", "UNKNOWN"))
+    for _ in range(2):
+        log = project.fail_to_build()
+        assert "kernels.py:2:" in log
+        assert "undeclared identifier 'UNKNOWN'" in log
+
+
 def test_a_program_outside_the_subset_fails_at_its_line(project):
     text = Path("squares.py").read_text().replace("report(10)", "report(int(input()))")
     project.write("squares.py", text)
