@@ -87,7 +87,8 @@ void FunctionWriter::write(const Evaluate& evaluate) {
   const Expr& value = evaluate.value;
   const std::string code = expressions_.loose(value).whole();
   const bool acts = value.as<Call>() != nullptr || value.as<Atomic>() != nullptr ||
-                    (value.as<Intrinsic>() != nullptr && value.type().is(TypeKind::None));
+                    ((value.as<Intrinsic>() != nullptr || value.as<External>() != nullptr) &&
+                     value.type().is(TypeKind::None));
   out_.line((acts ? code : call("static_cast<void>", {code})) + ";");
 }
 

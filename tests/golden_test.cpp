@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "driver/arguments.hpp"
+#include "driver/clang.hpp"
 #include "driver/pipeline.hpp"
 #include "ir/diagnostics.hpp"
 #include "runtime/compile.hpp"
@@ -65,6 +66,7 @@ Arguments arguments_of(const std::string& name) {
   }
   Arguments arguments = parse_arguments(words);
   arguments.translation.verify = true;
+  enable_clang(arguments.translation.lowering, build_folder, {});
   if (arguments.standalone) {
     arguments.translation.inline_support_from = runtime::find_support_folder(build_folder);
   }
@@ -102,7 +104,7 @@ fs::path compile(const Arguments& arguments, const std::string& source,
   static const runtime::Cache cache(fs::path(build_folder) / "tests/cache");
   static const runtime::Toolchain toolchain = runtime::find_toolchain(build_folder, cache);
   runtime::BuildOptions options = arguments.build;
-  options.extra_flags = {"-Wall", "-Wextra", "-Werror"};
+  options.extra_flags = {"-Wall", "-Wextra", "-Werror", "-iquote" + fs::current_path().string()};
   return runtime::compile({arguments.input, source, options, artifact}, toolchain, cache);
 }
 
@@ -182,7 +184,14 @@ class GoldenTest : public testing::Test {
 
  private:
   GoldenTest(std::string name, Check check) : name_(std::move(name)), check_(check) {}
-  void TestBody() override { check_(name_); }
+  void TestBody() override {
+    const bool needs_clang =
+        runtime::read_file(name_ + ".py").find("pk.include(") != std::string::npos;
+    if (needs_clang && !fs::exists(fs::path(build_folder) / "lib/pk2cpp/clang.so")) {
+      GTEST_SKIP() << "pk2cpp was built without Clang";
+    }
+    check_(name_);
+  }
 
   std::string name_;
   Check check_;

@@ -64,21 +64,29 @@ SymbolId receive_index(Context& cx, const Body& body, const syntax::Parameter& p
   return receive(cx, parameter, type, body.closure.scope, false);
 }
 
-/// Calls the method `final` of the workunit's functor, if it has one, on the reduction's result.
-std::optional<Expr> final_call(Context& cx, const Closure& workunit, const Value& result,
-                               const ir::Parallel& reduction) {
-  const auto* self = workunit.self ? workunit.self->as<HostPath>() : nullptr;
+/// The bound method `final` of the workunit's functor, or None.
+Value final_method(Context& cx, const Closure& workunit) {
+  const Span span = workunit.definition->span;
+  if (!workunit.self) return none(span);
+  if (workunit.self->entity() != nullptr) return attribute(cx, *workunit.self, "<final>", span);
+  const auto* self = workunit.self->as<HostPath>();
   const std::optional<Value> member =
       self != nullptr ? find_member(cx.instance(self->type).type, "final") : std::nullopt;
   const auto* method = member ? member->as<Closure>() : nullptr;
-  if (method == nullptr ||
-      role_of(cx, method->definition->decorators, method->scope) != "pk.function")
-    return std::nullopt;
-  const Span span = method->definition->span;
+  const bool is_for_kernels = method != nullptr && role_of(cx, method->definition->decorators,
+                                                           method->scope) == "pk.function";
+  return is_for_kernels ? attribute(cx, *workunit.self, "final", span) : none(span);
+}
+
+std::optional<Expr> final_call(Context& cx, const Closure& workunit, const Value& result,
+                               const ir::Parallel& reduction) {
+  const Value method = final_method(cx, workunit);
+  if (method.as<Closure>() == nullptr) return std::nullopt;
+  const Span span = method.as<Closure>()->definition->span;
   const Override alone(cx.frame->nest, Nest::Flat);
   std::optional<Expr> called;
   const ir::Block before = cx.collect([&] {
-    const Value value = call(cx, attribute(cx, *workunit.self, "final", span), {span, {result}});
+    const Value value = call(cx, method, {span, {result}});
     if (value.as<Expr>() == nullptr) return;
     if (!result.is(TypeKind::Number) || !value.is(TypeKind::Number))
       cx.refuse(Diag::TypeMismatch, span,

@@ -1,11 +1,15 @@
 // Each call must give exactly the one error whose text is in the comment before it.
 #include "kernels.hpp"
 
-/// Memory that no execution space can access.
-struct Remote : Kokkos::HostSpace {
-  using memory_space = Remote;
-  using device_type = Kokkos::Device<execution_space, Remote>;
+struct Elsewhere : Kokkos::HostSpace {
+  using memory_space = Elsewhere;
+  using device_type = Kokkos::Device<execution_space, Elsewhere>;
 };
+
+/// Memory that the default space cannot access. Without a GPU, Kokkos has none.
+using Remote = std::conditional_t<
+    Kokkos::SpaceAccessibility<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>::accessible,
+    Elsewhere, Kokkos::HostSpace>;
 
 template <class T>
 using Vector = Kokkos::View<T*>;

@@ -271,10 +271,14 @@ inline std::string expand_fields(std::string_view text, Values values, std::size
   return result;
 }
 
-inline std::string format_fields(std::string_view text, Values values) {
+PK2CPP_SHARED std::string format_fields(std::string_view text, Values values);
+
+#ifndef PK2CPP_SHARED_IS_ELSEWHERE
+PK2CPP_SHARED std::string format_fields(std::string_view text, Values values) {
   std::size_t next = 0;
   return expand_fields(text, values, next);
 }
+#endif
 
 }  // namespace detail
 
