@@ -122,6 +122,12 @@ Value World::value_of(ObjectId id, const Reading& reading) {
 }
 
 Value World::argument(ObjectId id, const Reading& reading) {
+  if (interpreter_[id].kind == Kind::Library && value_of(id, reading).as<Expr>() != nullptr) {
+    cx_.refuse(Diag::BadLaunch, reading.span,
+               "'{}' is given a C++ constant, whose value Python does not have; name it in the "
+               "kernel, or pass a number",
+               reading.name);
+  }
   if (interpreter_[id].kind != Kind::Sequence || !holds_data(id, limits::rank))
     return value_of(id, reading);
   return {std::shared_ptr<const Entity>(std::make_shared<Namespace>(*this, id, reading)),

@@ -2,34 +2,35 @@
 
 import os
 import types
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from . import _core, _settings, _spaces
+from . import _core, _settings, _sources, _spaces
 from ._policies import MDRangePolicy, Policy, RangePolicy, TeamPolicy
 
 _MOST_WORKERS = 8  # Each compiler takes up to a gigabyte.
 
-_visited: set[tuple[str, str]] = set()
+_tried: weakref.WeakKeyDictionary[types.FunctionType, None] = weakref.WeakKeyDictionary()
 
 
-def _siblings(workunit: Any) -> Iterator[Any]:
-    """The other workunits of its class or module, starting with those that follow it."""
+def _candidates(workunit: Any, workers: int) -> Iterator[Any]:
+    """The other workunits of its class or module; with cores to spare, those of any module too."""
     owner = getattr(workunit, "__self__", None)
-    members = vars(type(owner)) if owner is not None else workunit.__globals__
     code = workunit.__code__
-    found = [
-        member
-        for member in members.values()
-        if isinstance(member, types.FunctionType)
-        and getattr(member, "_pk2cpp_role", None) == "workunit"
-        and member.__code__.co_filename == code.co_filename
-        and member.__code__ is not code
-    ]
-    found.sort(key=lambda member: member.__code__.co_firstlineno < code.co_firstlineno)
-    return (member if owner is None else types.MethodType(member, owner) for member in found)
+    if owner is None:
+        near = [f for f in _sources.decorated if f.__globals__ is workunit.__globals__]
+    else:
+        near = [f for f in vars(type(owner)).values() if isinstance(f, types.FunctionType)]
+    near.sort(key=lambda function: function.__code__.co_firstlineno < code.co_firstlineno)
+    _tried[getattr(workunit, "__func__", workunit)] = None
+    for function in [*near, *(_sources.decorated if workers > 1 else ())]:
+        if getattr(function, "_pk2cpp_role", None) == "workunit" and function not in _tried:
+            _tried[function] = None
+            is_method = owner is not None and function in near
+            yield types.MethodType(function, owner) if is_method else function
 
 
 def _name_of(annotation: Any) -> tuple[Any, ...]:
@@ -42,15 +43,12 @@ def _example(annotation: Any, order: Any) -> Any:
         return annotation()
     path, *subscripts = _name_of(annotation)
     if path.startswith("pk.View") and subscripts:
-        element = np.int32 if subscripts[0] is int else _example(subscripts[0], order)
-        dtype = element if element is np.int32 else type(element)
+        (element,) = subscripts
+        is_int = element is int or _name_of(element) == ("pk.int",)
+        dtype = np.int32 if is_int else type(_example(element, order))
         return np.empty((2,) * int(path[len("pk.View")]), dtype, order)
-    name = {"pk.float": "float32", "pk.real": _settings.current.precision}.get(path, path[3:])
-    return np.dtype(name or None).type() if name else _unknown()
-
-
-def _unknown() -> Any:
-    raise TypeError("the annotation does not give a type")
+    name = _settings.current.precision if path == "pk.real" else path.removeprefix("pk.")
+    return np.dtype(name).type()
 
 
 def _request(workunit: Any, target: _core.Target, space: _spaces.Space) -> _core.Request:
@@ -83,11 +81,7 @@ def _request(workunit: Any, target: _core.Target, space: _spaces.Space) -> _core
 def build_siblings(workunit: Any, target: _core.Target, space: _spaces.Space) -> None:
     """Starts the builds, whose results the launches later find in the cache."""
     workers = min(len(os.sched_getaffinity(0)) - 1, _MOST_WORKERS)
-    group = (workunit.__code__.co_filename, workunit.__qualname__.rpartition(".")[0])
-    if workers < 1 or group in _visited:
-        return
-    _visited.add(group)
-    for sibling in _siblings(workunit):
+    for sibling in _candidates(workunit, workers) if workers > 0 else ():
         try:
             _request(sibling, target, space).translate(_settings.current).build_later(workers)
         except Exception:

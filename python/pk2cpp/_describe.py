@@ -167,7 +167,7 @@ def list_as_array(items: list[Any]) -> np.ndarray | None:
 
 
 def stream_finder(kind: type) -> Callable[[], int] | None:
-    """What gives the stream on which the library of an array type is now working, if it is known."""
+    """What gives the current stream of the library of an array type, if that is known."""
     libraries = {base.__module__.partition(".")[0] for base in kind.__mro__}
     if "cupy" in libraries:
         current = sys.modules["cupy"].cuda.get_current_stream

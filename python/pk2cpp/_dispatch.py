@@ -8,6 +8,7 @@ import re
 import sys
 import types
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from . import _ahead, _core, _describe, _errors, _settings, _spaces
@@ -16,7 +17,7 @@ from ._policies import MDRangePolicy, PerTeam, Policy, RangePolicy, TeamPolicy
 
 __all__ = ["parallel_for", "parallel_reduce", "parallel_scan"]
 
-_COMBINERS = {
+_COMBINERS: dict[str, Callable[[Any, Any], Any]] = {
     "pk.Sum": operator.add,
     "pk.Prod": operator.mul,
     "pk.Min": min,

@@ -5,13 +5,16 @@ import os
 import time
 import weakref
 from collections.abc import Iterator
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 _IMPORTED_AT = time.time()
 
-# Equal code objects may come from different files, so the file is part of the key.
-_remembered: dict[str, weakref.WeakKeyDictionary[CodeType, list[str]]] = {}
+# By file: each text that it had when a decorator ran, the latest last.
+_versions: dict[str, list[list[str]]] = {}
+
+# Those that their modules define at the top level.
+decorated: weakref.WeakKeyDictionary[Any, None] = weakref.WeakKeyDictionary()
 
 
 def _current_lines(function: Any) -> list[str]:
@@ -22,11 +25,16 @@ def _current_lines(function: Any) -> list[str]:
 
 def remember(function: Any) -> None:
     """Keeps the source of a function that has just been defined, in case its file is edited."""
-    code = getattr(function, "__code__", None)
-    if code is not None:
-        known = _remembered.setdefault(code.co_filename, weakref.WeakKeyDictionary())
-        if code not in known:
-            known[code] = _current_lines(function)
+    if not isinstance(function, FunctionType):
+        return
+    if "." not in function.__qualname__:
+        decorated[function] = None
+    path = function.__code__.co_filename
+    # An inner function may be made long after its file was read.
+    if "<locals>" not in function.__qualname__ or not _may_have_changed(path):
+        versions, lines = _versions.setdefault(path, []), _current_lines(function)
+        if lines and lines not in versions[-1:]:
+            versions.append(lines)
 
 
 def _nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -54,21 +62,17 @@ def _compiles_to(lines: list[str], code: CodeType) -> bool:
 def text_of(function: Any) -> str:
     """The whole file or cell that defines `function`. An OSError says why there is none."""
     code = function.__code__
-    known = _remembered.get(code.co_filename, {})
-    lines = known.get(code) or next(
-        (lines for outer, lines in known.items() if code in _nested_code(outer)), None
-    )
-    if not lines:
-        lines = _current_lines(function)
-        if not lines:
-            raise OSError(
-                f"Python has kept no source for '{code.co_name}'; define it in a file or a notebook"
-            )
-        if _may_have_changed(code.co_filename) and not _compiles_to(lines, code):
-            raise OSError(
-                f"'{code.co_filename}' has changed since Python read '{code.co_name}' from it"
-            )
-    return "".join(lines)
+    versions = _versions.get(code.co_filename, [])
+    current = _current_lines(function)
+    if not versions and not current:
+        raise OSError(
+            f"Python has kept no source for '{code.co_name}'; define it in a file or a notebook"
+        )
+    is_sure = versions == [current] if versions else not _may_have_changed(code.co_filename)
+    for lines in [current, *reversed(versions)]:
+        if is_sure or _compiles_to(lines, code):
+            return "".join(lines)
+    raise OSError(f"'{code.co_filename}' has changed since Python read '{code.co_name}' from it")
 
 
 def first_position(code: CodeType) -> tuple[int, int]:

@@ -110,7 +110,7 @@ def test_a_warning_has_the_kernels_line():
         out[0] += i
 
     with pytest.warns(pk.KernelWarning, match=r"\[race\]") as caught:
-        pk.parallel_for(1, race, out=np.zeros(1))
+        pk.parallel_for(2, race, out=np.zeros(1))
     assert place(race, 1).endswith(f":{caught[0].lineno}:")
 
 

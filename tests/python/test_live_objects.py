@@ -169,14 +169,19 @@ def test_notebook_cells():
 
 
 def test_a_file_that_is_edited_after_its_import(tmp_path, monkeypatch):
-    text = "import pk2cpp as pk\n@pk.workunit\ndef kept(i, s):\n    s += 1\ndef lost(i, s):\n    s += 1\n"
-    (tmp_path / "edited.py").write_text(text)
-    monkeypatch.syspath_prepend(tmp_path)
-    module = importlib.import_module("edited")
-    (tmp_path / "edited.py").write_text(text.replace("+= 1", "+= 200"))
-    assert pk.parallel_reduce(3, module.kept) == 3
-    with pytest.raises(pk.TranslationError, match="has changed since Python read 'lost'"):
-        pk.parallel_reduce(3, module.lost)
+    def import_then_edit(name, head):
+        path = tmp_path / f"{name}.py"
+        path.write_text(f"{head}\ndef add(i, s):\n    s += 1\n")
+        monkeypatch.syspath_prepend(tmp_path)
+        imported = importlib.import_module(name)
+        path.write_text(f"{head}\ndef add(i, s):\n    s += 200\n")
+        return imported
+
+    module = import_then_edit("decorated", "import pk2cpp as pk\n@pk.workunit")
+    plain = import_then_edit("undecorated", "")
+    assert pk.parallel_reduce(3, module.add) == 3
+    with pytest.raises(pk.TranslationError, match="has changed since Python read 'add'"):
+        pk.parallel_reduce(3, plain.add)
 
 
 def test_a_function_with_no_source():
