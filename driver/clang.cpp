@@ -99,6 +99,15 @@ std::string prelude(const std::string& config) {
 #include <pk2cpp/library.hpp>
 #include <pk2cpp/random.hpp>
 #include <pk2cpp/sort.hpp>
+namespace pk2cpp_warm_up {{
+// What most programs instantiate is then instantiated already.
+inline void launch(Kokkos::View<double*> x, Kokkos::View<double**> a, double& sum) {{
+  Kokkos::parallel_for("", Kokkos::RangePolicy<>(0, 1), [=](int i) {{ x(i) = a(i, i); }});
+  Kokkos::parallel_reduce("", Kokkos::TeamPolicy<>(1, 1),
+                          [](const Kokkos::TeamPolicy<>::member_type&, double&) {{}}, sum);
+  Kokkos::deep_copy(Kokkos::View<double*>("", 1), x);
+}}
+}}
 #define __host__
 #define __device__ PK2CPP_DEVICE_MARK
 )",

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -197,3 +198,67 @@ def test_without_clang_only_what_needs_it_fails(pk2cpp, tmp_path):
     plugin.parent.mkdir(parents=True)
     plugin.write_text("no library")
     assert "cannot load Clang 19" in errors_by_line(bare.error("kernel.py"))[2]
+
+
+PROJECT = """\
+cmake_minimum_required(VERSION 3.22)
+project(user CXX)
+find_package(pk2cpp REQUIRED)
+add_executable(app caller.cpp)
+target_include_directories(app PRIVATE "my include")
+target_compile_definitions(app PRIVATE BOOST=3)
+pk2cpp_add_kernels(app SOURCES calling_cpp.py boosted.py)
+"""
+
+BOOSTED = """\
+import pykokkos as pk
+
+boost = pk.include("boost.hpp")
+
+@pk.workunit
+def fill(i: int, x: pk.View1D[pk.double]):
+    x[i] = boost.factor * i
+"""
+
+CALLER = """\
+#include <cstdio>
+
+#include "boosted.hpp"
+#include "calling_cpp.hpp"
+
+int main() {
+  Kokkos::ScopeGuard guard;
+  const Kokkos::View<double*> x("x", 3), forces("forces", 2);
+  boosted::fill(3, x);
+  const Kokkos::View<const double*> points = x;
+  calling_cpp::pull(2, points, forces, {2.0}, physics::Wall::Closed);
+  const auto result = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), forces);
+  std::printf("%g %g %g\\n", calling_cpp::energy(2, points), result(0), result(1));
+}
+"""
+
+
+def test_cmake_gives_the_targets_paths_and_definitions(pk2cpp, monkeypatch):
+    def ok(*words):
+        result = subprocess.run(words, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    golden = Path(__file__).parents[1] / "golden"
+    shutil.copy(golden / "calling_cpp.py", ".")
+    shutil.copytree(golden / "cpp", "cpp")
+    Path("my include").mkdir()
+    header = Path("my include/boost.hpp")
+    header.write_text("#pragma once\nconstexpr int factor = BOOST;\n")
+    Path("CMakeLists.txt").write_text(PROJECT)
+    Path("boosted.py").write_text(BOOSTED)
+    Path("caller.cpp").write_text(CALLER)
+    monkeypatch.setenv("CXX", pk2cpp.ok("config", "--cxx").strip())
+    ok("cmake", "-GNinja", "-Bout", f"-Dpk2cpp_DIR={pk2cpp.ok('config', '--cmake-dir').strip()}")
+    ok("cmake", "--build", "out")
+    assert ok("out/app") == f"{2 * 8 + 9.81 * 3:g} 6 -4\n"
+
+    header.write_text("constexpr int factor = undefined;\n")
+    failure = subprocess.run(["cmake", "--build", "out"], capture_output=True, text=True)
+    assert failure.returncode != 0
+    assert "boosted.py:3:9: error: cannot read the C++ header 'boost.hpp'" in failure.stdout

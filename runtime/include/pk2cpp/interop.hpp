@@ -50,7 +50,13 @@ KOKKOS_INLINE_FUNCTION Target view_cast(const V& view) {
     fail("a C++ function takes a Kokkos::View of a memory space that this kernel cannot access");
 
   constexpr int rank = detail::ViewTraits<V>::rank;
-  const Subview<typename Target::non_const_value_type, rank> source = view;
+  using Source = Subview<typename Target::non_const_value_type, rank>;
+  // An AtomicView is the only type that derives from one.
+  static_assert(std::is_same_v<V, Source> || !std::is_base_of_v<Source, V> ||
+                    std::is_const_v<typename Target::value_type> ||
+                    Target::traits::memory_traits::is_atomic,
+                "a C++ function would store into this atomic view, and not atomically");
+  const Source source = view;
   const Target target =
       detail::wrap<Target>(source, std::make_index_sequence<Target::traits::rank_dynamic>());
   if constexpr (rank > 0) {
