@@ -43,18 +43,20 @@ def mixture(i, v, m, out, mode):
     point: tools.Point = tools.Point(v[i])
     point.scale(tools.half)
     tools.store(out, i, point.x + deeper.depth() + tools.total(v) + tools.strided(m[:, i]))
-    if tools.toggled(mode) == tools.Mode.Off:
+    if tools.toggled(tools.Mode(mode)) == tools.Mode.Off:
         out[i] += 100
 
 
 def test_a_kernel_calls_cpp(clang):
     v, m, out = np.array([2.0, 4.0]), np.array([[0.0, 0.0], [10.0, 20.0]]), np.zeros(2)
     v.flags.writeable = m.flags.writeable = False
-    pk.parallel_for(2, mixture, v=v, m=m, out=out, mode=tools.Mode.On)
+    pk.parallel_for(2, mixture, v=v, m=m, out=out, mode=4)
     assert out.tolist() == [120, 131]
 
     with pytest.raises(pk.KernelError, match="does not allow the stride 2"):
-        pk.parallel_for(1, mixture, v=np.ones(4)[::2], m=m, out=out, mode=tools.Mode.On)
+        pk.parallel_for(1, mixture, v=np.ones(4)[::2], m=m, out=out, mode=4)
+    with pytest.raises(pk.TranslationError, match="is given a C\\+\\+ constant"):
+        pk.parallel_for(1, mixture, v=v, m=m, out=out, mode=tools.Mode.On)
 
 
 def test_mistakes_are_reported_at_their_lines(clang):
