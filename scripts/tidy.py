@@ -25,20 +25,20 @@ def output_of(*words: str | Path) -> str:
     return subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def find_commands(files: list[Path]) -> list[Command]:
+def find_commands(files: list[Path], clang: Path) -> list[Command]:
     """A file that the build does not compile gets the flags of generated code."""
     known = {
         Path(command["file"]).resolve(): command
         for command in json.loads((ROOT / "build/compile_commands.json").read_text())
     }
-    toolchain = output_of(ROOT / "build/bin/pk2cpp", "config", "--cxx", "--cxxflags")
-    compiler, flags = toolchain.splitlines()
+    flags = output_of(ROOT / "build/bin/pk2cpp", "config", "--cxxflags").strip()
     folders = shlex.join([f"-I{ROOT}", f"-I{ROOT}/runtime/include", f"-isystem{WORK}/generated"])
     commands = []
     for file in files:
-        fallback = f"{compiler} {folders} {flags} -c {shlex.quote(str(file))}"
+        fallback = f"c++ {folders} {flags} -c {shlex.quote(str(file))}"
         command = known.get(file, {"directory": str(ROOT), "command": fallback})
-        text = GCC_ONLY.sub("", command["command"]) + f" -idirafter {shlex.quote(str(WORK))}"
+        words = shlex.split(GCC_ONLY.sub("", command["command"]))
+        text = shlex.join([str(clang), *words[1:], "-idirafter", str(WORK)])
         commands.append({"directory": command["directory"], "command": text, "file": str(file)})
     return commands
 
@@ -52,9 +52,9 @@ def offer_openmp_header() -> None:
 def find_includes(tidy: Path, jobs: int) -> dict[str, list[str]]:
     """All that each file reads. One that does not preprocess is left out."""
     database = f"-compilation-database={WORK}/compile_commands.json"
-    scan = [tidy.with_name("clang-scan-deps"), database, "-format=experimental-full", f"-j={jobs}"]
-    result = subprocess.run([str(word) for word in scan], capture_output=True, text=True)
-    units = json.loads(result.stdout)["translation-units"] if result.stdout else []
+    scan = [tidy.with_name("clang-scan-deps"), database, "-format=experimental-full"]
+    result = subprocess.run([*map(str, scan), "-j", str(jobs)], stdout=subprocess.PIPE, text=True)
+    units = json.loads(result.stdout)["translation-units"]
     return {step["input-file"]: step["file-deps"] for unit in units for step in unit["commands"]}
 
 
@@ -82,7 +82,7 @@ def main() -> int:
     for folder in (WORK, options.passed):
         folder.mkdir(parents=True, exist_ok=True)
     offer_openmp_header()
-    commands = find_commands([file.resolve() for file in options.files])
+    commands = find_commands([file.resolve() for file in options.files], tidy.with_name("clang++"))
     (WORK / "compile_commands.json").write_text(json.dumps(commands))
     includes = find_includes(tidy, options.jobs)
 
