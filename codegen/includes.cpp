@@ -28,6 +28,7 @@ constexpr std::array parts = {
         "hypot "
         "isfinite isinf isnan isqrt ldexp lgamma log log10 log1p log2 logb nearbyint nextafter pow "
         "radians remainder rint round rsqrt signbit sin sinh sqrt tan tanh tgamma trunc "},
+    Part{"interop", " StridedView as_view view_cast "},
     Part{"numbers",
          " abs floordiv max min mod order power real_power shift_left shift_right true_divide "},
     Part{"random", " RandomPool draw "},

@@ -51,7 +51,7 @@ def offsets(i: int, before: pk.Acc[int], final: bool, starts: pk.View1D[pk.int64
 
 @pk.workunit
 def count_threads(team: pk.TeamMember, threads: pk.Acc[int], visits: pk.View2D[int]):
-    visits[team.league_rank()][team.team_rank()] += 1
+    pk.atomic_add(visits, [team.league_rank(), team.team_rank()], 1)
     threads += 1
 
 
