@@ -192,8 +192,8 @@ def measure_launches(options: argparse.Namespace, folder: Path) -> None:
     loops = our_loops(options.space) | ({} if options.space == "cuda" else numba_loops())
     count = options.launches
     timings: dict[tuple[str, str], list[float]] = {}
-    pipe = subprocess.PIPE
-    with subprocess.Popen(program, stdin=pipe, stdout=pipe, text=True) as cpp:
+    command, pipe = [str(program), "--kokkos-disable-warnings"], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as cpp:
         assert cpp.stdin is not None and cpp.stdout is not None
         for _ in range(1 + options.repeats):
             for pattern in ("for", "reduce"):
