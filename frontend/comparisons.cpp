@@ -3,6 +3,7 @@
 #include <map>
 
 #include "frontend/cpp/cpp.hpp"
+#include "frontend/live/protocol.hpp"
 #include "frontend/lowering.hpp"
 #include "frontend/syntax/limits.hpp"
 
@@ -104,6 +105,10 @@ Expr equal_tuples(Context& cx, const Value& left, const Value& right, Span span)
 
 /// Between things known during translation: None, dtypes, layouts.
 std::optional<bool> identical(Context& cx, const Value& left, const Value& right) {
+  const auto is_member = [](const Value& value) {
+    return value.entity() != nullptr && value.entity()->key().starts_with(live::member_prefix);
+  };
+  if (is_member(left) && is_member(right)) return key_of(left) == key_of(right);
   if (left.is("None") || right.is("None")) {
     discard(cx, left);
     discard(cx, right);

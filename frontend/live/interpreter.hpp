@@ -26,6 +26,7 @@ enum class Kind {
   Class,     // `parts` are its bases, and `names` its members.
   Instance,  // `name` is its class, `parts` are the constructors along that class's ancestry from
              // the top, `names` are its fields that hold random pools, and `atomic` some others.
+  Member,    // Of an enumeration; `name` is its full name.
   Unusable,  // `name` says why.
 };
 

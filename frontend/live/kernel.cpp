@@ -38,6 +38,10 @@ class LiveLaunch {
     const auto& parameters = definition.parameters;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       const auto is_this = [&](const auto& keyword) { return keyword.first == parameters[i].name; };
+      if (parameters[i].kind == syntax::ParameterKind::Variadic ||
+          parameters[i].kind == syntax::ParameterKind::Keywords)
+        cx_.refuse(Diag::Unsupported, parameters[i].span,
+                   "a kernel cannot have a '*' or '**' parameter");
       if (parameters[i].fallback.present() && std::ranges::none_of(given, is_this) &&
           i >= supplied(definition))
         given.emplace_back(parameters[i].name, world_.default_of(function_, definition, i));

@@ -1,15 +1,15 @@
 // What each kind of live object stands for.
 #include "frontend/catalogue.hpp"
 #include "frontend/cpp/cpp.hpp"
+#include "frontend/live/protocol.hpp"
 #include "frontend/live/world.hpp"
-#include "frontend/pykokkos/pykokkos.hpp"
+
 #include "frontend/syntax/limits.hpp"
 
 namespace pk2cpp::frontend::live {
 namespace {
 
-constexpr std::string_view final_attribute = "<final>";  // None unless it is a @pk.function.
-constexpr int most_items = 256;                          // As for a tuple that is written out.
+constexpr int most_items = 256;  // As for a tuple that is written out.
 
 bool lists(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
@@ -116,6 +116,7 @@ Value World::value_of(ObjectId id, const Reading& reading) {
       if (object.names.empty()) return tuple_of(cx_, items(id, reading), span);
       break;
     case Kind::Class:
+    case Kind::Member:
     case Kind::Instance: break;
   }
   return {std::shared_ptr<const Entity>(std::make_shared<Namespace>(*this, id, reading)), span};
@@ -174,9 +175,51 @@ std::string World::Namespace::description() const {
   return fmt::format("the host's '{}', a {},", reading_.name, object().name);
 }
 
-std::string World::Namespace::key() const { return fmt::format("live{}", static_cast<int>(id_)); }
+std::string World::Namespace::key() const {
+  if (object().kind == Kind::Member) return std::string(member_prefix) + object().name;
+  return fmt::format("live{}", static_cast<int>(id_));
+}
 
-Value World::Namespace::attribute(Context& /*cx*/, const std::string& name, Span span) const {
+/// What super() gives: the classes that follow `start` in the ancestry of the instance's own.
+class World::Super : public Entity {
+ public:
+  Super(World& world, ObjectId instance, ObjectId start)
+      : world_(world), instance_(instance), start_(start) {}
+
+  std::string description() const override { return "super()"; }
+  std::string key() const override {
+    return fmt::format("super{}:{}", static_cast<int>(instance_), static_cast<int>(start_));
+  }
+
+  Value attribute(Context& cx, const std::string& name, Span span) const override {
+    Interpreter& python = world_.interpreter_;
+    const ObjectId ancestry = python.attribute(python.attribute(instance_, "__class__"), "__mro__");
+    bool follows = false;
+    for (int i = 0; i < python[ancestry].line; ++i) {
+      const ObjectId type = python.item(ancestry, i);
+      if (!std::exchange(follows, follows || type == start_)) continue;
+      const ObjectId member = python.entry(python.attribute(type, "__dict__"), name);
+      if (python[member].kind == Kind::Missing) continue;
+      if (python[member].kind != Kind::Function) break;
+      Closure method = world_.closure(member, "", span);
+      method.self = std::make_shared<Value>(world_.argument(instance_, {"self", span}));
+      return {method, span};
+    }
+    cx.refuse(Diag::UnknownAttribute, span, "no base class has a plain method '{}'", name);
+  }
+
+ private:
+  World& world_;
+  ObjectId instance_;
+  ObjectId start_;
+};
+
+Value World::Namespace::attribute(Context& cx, const std::string& name, Span span) const {
+  if (name == super_attribute) {
+    const Value type = read_name(cx, "__class__", span);
+    const ObjectId start = dynamic_cast<const Namespace&>(*type.entity()).id();
+    return {std::shared_ptr<const Entity>(std::make_shared<Super>(world_, id_, start)), span};
+  }
   return world_.attribute(id_, name, span);
 }
 

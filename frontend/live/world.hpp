@@ -43,6 +43,7 @@ class World {
 
  private:
   class Namespace;
+  class Super;
   using Fields = std::map<std::string, Class::FieldAnnotation>;
 
   Value data(ObjectId id, const Reading& reading);

@@ -1,5 +1,6 @@
 // What kernels can do beyond arithmetic: nested parallelism, scratch memory, atomics, random
 // numbers.
+#include "frontend/live/protocol.hpp"
 #include "frontend/pykokkos/pykokkos.hpp"
 #include "frontend/syntax/limits.hpp"
 
@@ -197,7 +198,7 @@ Expr find_pool(Context& cx, Span span) {
         pools.emplace_back([&cx, span, name = name] { return read_name(cx, name, span); });
     }
     if (scope->self && scope->self->entity() != nullptr) {
-      const Value pool = attribute(cx, *scope->self, std::string(pool_attribute), span);
+      const Value pool = attribute(cx, *scope->self, std::string(live::pool_attribute), span);
       if (!pool.is("None")) return expr_of(cx, pool);
     }
     if (!scope->self || scope->self->as<HostPath>() == nullptr) continue;

@@ -1,5 +1,6 @@
 // Python's own functions, and the little of sys and time that drivers use.
 #include "frontend/catalogue.hpp"
+#include "frontend/live/protocol.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -285,6 +286,8 @@ Value super(Invocation& call) {
   const Scope& scope = *call.cx.scope;
   if (!scope.self || scope.owner == nullptr)
     call.cx.unsupported(call.span(), "super() outside a method");
+  if (scope.self->entity() != nullptr)
+    return attribute(call.cx, *scope.self, std::string(live::super_attribute), call.span());
   return {Named{"super", {{scope.owner, call.span()}, *scope.self}}, call.span()};
 }
 

@@ -197,7 +197,7 @@ void Recorder::describe_in_python(std::size_t index) {
       {"function", {Kind::Function, Check::Code}}, {"method", {Kind::Method, Check::Type}},
       {"wrapper", {Kind::Wrapper, Check::Type}},   {"sequence", {Kind::Sequence, Check::Length}},
       {"class", {Kind::Class, Check::Equal}},      {"object", {Kind::Instance, Check::Type}},
-      {"unusable", {Kind::Unusable, Check::Code}}};
+      {"member", {Kind::Member, Check::Equal}},    {"unusable", {Kind::Unusable, Check::Code}}};
   const nb::object object = objects_[index];
   const nb::object said = package().describer.attr("describe")(object);
   const auto words = [&](const char* field) {

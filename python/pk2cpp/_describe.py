@@ -1,5 +1,7 @@
 """Tells the compiler what a live object is. Numbers and arrays it recognises by itself."""
 
+import enum
+import os
 import sys
 import types
 import typing
@@ -29,6 +31,8 @@ class Description:
     position: tuple[int, int] = (0, 0)
     parameters: tuple[str, ...] = ()
 
+
+_MOST_AXES = 8
 
 _LIBRARIES = {
     "pk2cpp": "pk",
@@ -72,6 +76,11 @@ def _library_name(value: Any) -> tuple[Any, ...] | None:
     if library is None or not isinstance(name, str) or isinstance(value, types.MethodType):
         return None
     return (f"{library}.{name}" if library else name,)
+
+
+def _is_pythons_own(function: Any) -> bool:
+    path = function.__code__.co_filename if hasattr(function, "__code__") else ""
+    return path.startswith(os.path.dirname(os.__file__) + os.sep) and "-packages" not in path
 
 
 def _atomic_names(owner: Any) -> tuple[str, ...]:
@@ -137,6 +146,9 @@ def describe(value: Any) -> Description:
     is_kernel_code = isinstance(value, types.FunctionType) and hasattr(value, "_pk2cpp_role")
     if not is_kernel_code and (name := _library_name(value)):
         return Description("library", name[0], parts=name[1:])
+    if isinstance(value, (types.FunctionType, types.MethodType)) and _is_pythons_own(value):
+        # Its source is no help, and the line to blame is the user's.
+        return Description("library", f"import.{value.__module__}.{value.__name__}")
     if isinstance(value, types.FunctionType):
         return _function(value)
     if isinstance(value, types.MethodType):
@@ -149,15 +161,20 @@ def describe(value: Any) -> Description:
         return Description("sequence", names=getattr(value, "_fields", ()), line=len(value))
     if isinstance(value, type):
         return _class(value)
+    if isinstance(value, enum.Enum):
+        kind = type(value)
+        return Description("member", f"{kind.__module__}.{kind.__qualname__}.{value.name}")
     return _instance(value)
 
 
 def list_as_array(items: list[Any]) -> np.ndarray | None:
     """A list of numbers, nested or not, as the array that a kernel reads in its place."""
     first: Any = items
-    while isinstance(first, (list, tuple)) and first:
-        first = first[0]
-    if not isinstance(first, (int, float, complex, np.number, np.bool_, list)):
+    for _ in range(_MOST_AXES):
+        if isinstance(first, (list, tuple)) and first:
+            first = first[0]
+    is_empty = isinstance(first, list) and not first
+    if not is_empty and not isinstance(first, (int, float, complex, np.number, np.bool_)):
         return None
     try:
         array = np.array(items)

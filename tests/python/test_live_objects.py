@@ -70,6 +70,15 @@ def test_a_cell_that_must_be_constant():
     assert [pk.parallel_reduce(1, make(length)) for length in (2, 3, 2)] == [2, 3, 2]
 
 
+def test_members_of_an_enumeration_compare():
+    sides = enum.Enum("Side", "LEFT RIGHT")
+
+    def pick(i, acc, side):
+        acc += side.value if side is sides.RIGHT else -1.0
+
+    assert [pk.parallel_reduce(1, pick, side=side) for side in sides] == [-1, 2]
+
+
 def test_lambdas_on_one_line():
     first, second = (lambda i, s: s + 1), (lambda i, s: s + 10)
     assert (pk.parallel_reduce(2, first), pk.parallel_reduce(2, second)) == (2, 20)
@@ -106,7 +115,7 @@ class Rod(Body):
         return float(len(str(self.material.density)))
 
     def factor(self, i):
-        return i + Mode.SLOW
+        return i + Mode.SLOW * super().factor(i)
 
     @pk.workunit
     def weigh(self, i: int):
