@@ -65,6 +65,18 @@ def _binary(name: str, numpy_name: str | None = None) -> _Binary:
     return binary
 
 
+def _of_two_arrays(name: str, numpy_name: str | None = None) -> _Binary:
+    def call(library: Any, *operands: Any) -> Any:
+        # Only CuPy's element-wise functions take plain numbers.
+        return getattr(library, numpy_name or name)(*map(library.asarray, operands))
+
+    def function(viewA: Any, viewB: Any, profiler_name: str | None = None) -> Any:
+        return compute(call, viewA, viewB)
+
+    binary: _Binary = _named(function, name, numpy_name)
+    return binary
+
+
 def _reduction(name: str, numpy_name: str | None = None) -> _Reduction:
     def function(
         view: Any, axis: Axis = None, profiler_name: str | None = None, **options: Any
@@ -89,8 +101,9 @@ add, subtract, multiply, divide = map(_binary, "add subtract multiply divide".sp
 true_divide, floor_divide, power, fmod = map(_binary, "true_divide floor_divide power fmod".split())
 logaddexp, logaddexp2, fmin, fmax = map(_binary, "logaddexp logaddexp2 fmin fmax".split())
 logical_and, logical_or, logical_xor = map(_binary, "logical_and logical_or logical_xor".split())
-greater, equal, dot, searchsorted = map(_binary, "greater equal dot searchsorted".split())
-in1d = _binary("in1d", "isin")
+greater, equal = map(_binary, "greater equal".split())
+dot, searchsorted = map(_of_two_arrays, "dot searchsorted".split())
+in1d = _of_two_arrays("in1d", "isin")
 
 sum, mean, var, all, any = map(_reduction, "sum mean var all any".split())
 find_max = _reduction("find_max", "max")
