@@ -86,10 +86,11 @@ std::optional<Type> number_type(const Context& cx, const Value& value) {
 Type lower_annotation(Context& cx, const syntax::Expr& annotation, Scope* scope) {
   if (!annotation.present()) return {};
   const Value value = evaluate(cx, annotation, scope);
+  // A class has many records, so a weak one stands for any.
   if (const auto* type = value.as<const Class*>())
     return cx.in_kernel() &&
                    role_of(cx, (*type)->definition->decorators, (*type)->scope) == "pk.classtype"
-               ? Type{TypeKind::Struct}
+               ? Type{.kind = TypeKind::Struct, .weak = true}
                : Type{};
   return interpret(cx, value);
 }
@@ -105,8 +106,10 @@ bool mentions_real(const syntax::Expr& annotation) {
 
 std::optional<Type> annotated_type(const Type& annotation, const Type& actual) {
   if (annotation.is(TypeKind::None) ||
-      (annotation.is(TypeKind::Struct) && actual.is(TypeKind::Struct)))
+      (annotation.is(TypeKind::Struct) && annotation.weak && actual.is(TypeKind::Struct)))
     return actual;
+  if (annotation.is(TypeKind::Struct))
+    return annotation == actual ? std::optional(actual) : std::nullopt;
   if (annotation.is(TypeKind::Number) && actual.is(TypeKind::Number)) return annotation;
   const bool is_view = actual.is(TypeKind::View) || actual.is(TypeKind::Array);
   if (annotation.is(TypeKind::View)) {
@@ -136,8 +139,9 @@ Value apply_annotation(Context& cx, const Type& annotation, const Value& value) 
   const Expr expr = expr_of(cx, value);
   const std::optional<Type> type = annotated_type(annotation, expr.type());
   if (!type) {
-    const std::string wanted =
-        annotation.is(TypeKind::FixedList) ? "a list" : ir::to_string(annotation);
+    const std::string wanted = annotation.is(TypeKind::FixedList) ? "a list"
+                               : annotation.is(TypeKind::Struct)  ? "another class"
+                                                                  : ir::to_string(annotation);
     cx.refuse(Diag::TypeMismatch, value.span, "this is {}, but the annotation says {}",
               describe(value), wanted);
   }

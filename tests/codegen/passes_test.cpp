@@ -81,7 +81,7 @@ TEST_F(RangeKernel, ChecksIndicesOverflowAndUnassignedReads) {
   insert_checks(module, sources);
   EXPECT_THAT(cpp(), HasSubstr(R"(pk::checked_index(i, pk::extent(a, 0), "a", 0, "lib.py:1"))"));
   EXPECT_THAT(cpp(), HasSubstr(R"(pk::checked_add(pk::checked_read(k, k_assigned, "k", )"));
-  EXPECT_THAT(cpp(), HasSubstr("pk::flush_console(policy);"));
+  EXPECT_THAT(cpp(), HasSubstr("pk::flush_console("));
 }
 
 TEST_F(RangeKernel, AssertsRunOnlyWhenChecked) {

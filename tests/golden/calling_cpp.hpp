@@ -4,7 +4,6 @@
 // Kernels that use the functions, constants and types of a C++ header.
 #pragma once
 
-#include <pk2cpp.hpp>
 #include <pk2cpp/interop.hpp>
 #include <pk2cpp/library.hpp>
 
@@ -36,14 +35,10 @@ void energy(const Policy& policy, const XView& x, Result&& result) {
   constexpr int misfit = pk::first_false(pk::is_range<Policy>, pk::is_view<XView, double, 1>,
                                          pk::can_access<pk::SpaceOf<Policy, Space>, XView>,
                                          pk::is_result<pk::SpaceOf<Policy, Space>, Result, double>);
-  static_assert(misfit != 1,
-                "energy: policy must be a count or a Kokkos::RangePolicy, with no work tag");
+  static_assert(misfit != 1, "energy: policy must be a count or a Kokkos::RangePolicy, untagged");
   static_assert(misfit != 2, "energy: x must be a rank-1 view of double");
   static_assert(misfit != 3, "energy: the execution space cannot access the memory of x");
-  static_assert(
-      misfit != 4,
-      "energy: result must be a double, or a rank-0 view of one "
-      "on the host or in the execution space");
+  static_assert(misfit != 4, "energy: result must be a double or an accessible rank-0 view of one");
   if constexpr (misfit == 0) {
     pk::launch_reduction("energy", pk::policy_of<Space>(policy), EnergyKernel<XView>{x}, result);
   }
@@ -70,8 +65,7 @@ struct PullKernel {
       const physics::Spring bumper = physics::Spring{10.0 * spring.stiffness, 0.5};
       force += bumper.force(x(0));
     }
-    static_cast<void>(
-        physics::push(pk::as_view<double>(forces), static_cast<std::int32_t>(i), force));
+    physics::push(pk::as_view<double>(forces), static_cast<std::int32_t>(i), force);
   }
 };
 
@@ -88,8 +82,7 @@ void pull(const Policy& policy, const XView& x, const ForcesView& forces, physic
       pk::is_range<Policy>, pk::is_view<XView, double, 1>,
       pk::is_writable_view<ForcesView, double, 1>,
       pk::can_access<pk::SpaceOf<Policy, Space>, XView, ForcesView>);
-  static_assert(misfit != 1,
-                "pull: policy must be a count or a Kokkos::RangePolicy, with no work tag");
+  static_assert(misfit != 1, "pull: policy must be a count or a Kokkos::RangePolicy, untagged");
   static_assert(misfit != 2, "pull: x must be a rank-1 view of double");
   static_assert(misfit != 3, "pull: forces must be a rank-1 view of non-const double");
   static_assert(misfit != 4, "pull: the execution space cannot access the memory of x or forces");

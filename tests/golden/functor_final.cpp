@@ -51,11 +51,6 @@ double Length_add_square(const Policy& policy, const XView& x, const CallsView& 
 template <class Policy, class XView, class CallsView>
 double Length_add_in_teams(const Policy& policy, const XView& x, const CallsView& calls) {
   double result = 0.0;
-  double value = 0.0;
-  Kokkos::single(Kokkos::PerThread(), [&] {
-    value = program::Length_final(result, calls);
-  });
-  pk::broadcast(Kokkos::PerThread(), value);
   const auto body = KOKKOS_LAMBDA(const typename Policy::member_type& team, double& total) {
     if (team.team_rank() == 0) {
       total += 8.0 * x(team.league_rank());
@@ -64,8 +59,8 @@ double Length_add_in_teams(const Policy& policy, const XView& x, const CallsView
   pk::require_fit(policy, body, Kokkos::ParallelReduceTag());
   Kokkos::parallel_reduce("Length_add_in_teams", policy, body, result);
   const auto once = pk::once(policy);
-  const auto finish = KOKKOS_LAMBDA(std::int64_t, double& value_2) {
-    value_2 = value;
+  const auto finish = KOKKOS_LAMBDA(std::int64_t, double& value) {
+    value = program::Length_final(result, calls);
   };
   Kokkos::parallel_reduce("Length_add_in_teams_final", once, finish, pk::Sum<double>(result));
   return result;

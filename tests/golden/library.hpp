@@ -36,8 +36,7 @@ void axpy(const Policy& policy, double a, const XView& x, const YView& y) {
   constexpr int misfit = pk::first_false(pk::is_range<Policy>, pk::is_view<XView, double, 1>,
                                          pk::is_writable_view<YView, double, 1>,
                                          pk::can_access<pk::SpaceOf<Policy, Space>, XView, YView>);
-  static_assert(misfit != 1,
-                "axpy: policy must be a count or a Kokkos::RangePolicy, with no work tag");
+  static_assert(misfit != 1, "axpy: policy must be a count or a Kokkos::RangePolicy, untagged");
   static_assert(misfit != 2, "axpy: x must be a rank-1 view of double");
   static_assert(misfit != 3, "axpy: y must be a rank-1 view of non-const double");
   static_assert(misfit != 4, "axpy: the execution space cannot access the memory of x or y");
@@ -70,13 +69,11 @@ void norm_squared(const Policy& policy, const XView& x, Result&& result) {
                                          pk::can_access<pk::SpaceOf<Policy, Space>, XView>,
                                          pk::is_result<pk::SpaceOf<Policy, Space>, Result, double>);
   static_assert(misfit != 1,
-                "norm_squared: policy must be a count or a Kokkos::RangePolicy, with no work tag");
+                "norm_squared: policy must be a count or a Kokkos::RangePolicy, untagged");
   static_assert(misfit != 2, "norm_squared: x must be a rank-1 view of double");
   static_assert(misfit != 3, "norm_squared: the execution space cannot access the memory of x");
-  static_assert(
-      misfit != 4,
-      "norm_squared: result must be a double, or a rank-0 view "
-      "of one on the host or in the execution space");
+  static_assert(misfit != 4,
+                "norm_squared: result must be a double or an accessible rank-0 view of one");
   if constexpr (misfit == 0) {
     pk::launch_reduction("norm_squared", pk::policy_of<Space>(policy), NormSquaredKernel<XView>{x},
                          result);
@@ -124,7 +121,7 @@ void row_sums(const Policy& policy, const MatrixView& matrix, const SumsView& su
       pk::is_teams<Policy>, pk::is_view<MatrixView, double, 2>,
       pk::is_writable_view<SumsView, double, 1>,
       pk::can_access<pk::SpaceOf<Policy, Space>, MatrixView, SumsView>);
-  static_assert(misfit != 1, "row_sums: policy must be a Kokkos::TeamPolicy, with no work tag");
+  static_assert(misfit != 1, "row_sums: policy must be a Kokkos::TeamPolicy, untagged");
   static_assert(misfit != 2, "row_sums: matrix must be a rank-2 view of double");
   static_assert(misfit != 3, "row_sums: sums must be a rank-1 view of non-const double");
   static_assert(misfit != 4,
@@ -146,6 +143,7 @@ KOKKOS_INLINE_FUNCTION void Extent_final_2(float most, const HalfView& half) {
 
 // One header serves both precisions.
 //
+// A functor. Launch it through its member, or hand it to Kokkos.
 //   x     a rank-1 view of double, only read
 //   half  a rank-1 view of double, written
 template <class XView, class HalfView, class = void>
@@ -174,15 +172,12 @@ struct Extent {
     constexpr int misfit = pk::first_false(
         pk::is_range<Policy>, pk::can_access<pk::SpaceOf<Policy, Space>, XView, HalfView>,
         pk::is_result<pk::SpaceOf<Policy, Space>, Result, double>);
-    static_assert(
-        misfit != 1,
-        "Extent::widest: policy must be a count or a Kokkos::RangePolicy, with no work tag");
+    static_assert(misfit != 1,
+                  "Extent::widest: policy must be a count or a Kokkos::RangePolicy, untagged");
     static_assert(misfit != 2,
                   "Extent::widest: the execution space cannot access the memory of x or half");
-    static_assert(
-        misfit != 3,
-        "Extent::widest: result must be a double, or a rank-0 view "
-        "of one on the host or in the execution space");
+    static_assert(misfit != 3,
+                  "Extent::widest: result must be a double or an accessible rank-0 view of one");
     if constexpr (misfit == 0) {
       pk::launch_reduction("Extent::widest", pk::policy_of<Space>(policy), *this, result);
     }
@@ -232,28 +227,22 @@ struct Extent<XView, HalfView, std::enable_if_t<pk::is_view<XView, float, 1>>> {
                   "Extent: half must be a rank-1 view of non-const float, to go with x");
   }
 
-  // Reduces into result: a float, or a rank-0 view of one, which is not waited for.
-  //   policy  a count or a Kokkos::RangePolicy
   template <class Policy, class Result>
   void widest(const Policy& policy, Result&& result) const {
     constexpr int misfit = pk::first_false(
         pk::is_range<Policy>, pk::can_access<pk::SpaceOf<Policy, Space>, XView, HalfView>,
         pk::is_result<pk::SpaceOf<Policy, Space>, Result, float>);
-    static_assert(
-        misfit != 1,
-        "Extent::widest: policy must be a count or a Kokkos::RangePolicy, with no work tag");
+    static_assert(misfit != 1,
+                  "Extent::widest: policy must be a count or a Kokkos::RangePolicy, untagged");
     static_assert(misfit != 2,
                   "Extent::widest: the execution space cannot access the memory of x or half");
-    static_assert(
-        misfit != 3,
-        "Extent::widest: result must be a float, or a rank-0 view "
-        "of one on the host or in the execution space");
+    static_assert(misfit != 3,
+                  "Extent::widest: result must be a float or an accessible rank-0 view of one");
     if constexpr (misfit == 0) {
       pk::launch_reduction("Extent::widest", pk::policy_of<Space>(policy), *this, result);
     }
   }
 
-  // Waits for the result, and returns it.
   template <class Policy>
   float widest(const Policy& policy) const {
     float result{};
