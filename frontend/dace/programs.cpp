@@ -215,9 +215,8 @@ class Activation {
     for (const SymbolId symbol : unknowns_) {
       if (!ir::mentions(equation.declared, symbol)) continue;
       const auto origin = origins.find(symbol);
-      because = fmt::format(
-          "the symbol '{}', {}, makes it", cx_.module[symbol].name,
-          origin != origins.end() ? "from the shape of '" + origin->second + "'" : "as given");
+      because = fmt::format("the symbol {}, {}, makes it", cx_.module[symbol].name,
+                            origin != origins.end() ? "from '" + origin->second + "'" : "as given");
     }
     require_extent(flow_,
                    {equation.array, equation.axis, substituted(equation.declared, solutions_),

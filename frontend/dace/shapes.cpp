@@ -127,12 +127,10 @@ void require_extent(Dataflow& flow, const Equation& equation, std::string_view b
   }
   const Expr differs = compare(cx, "!=", equation.actual, equation.declared, span);
   if (flow.is_invariant(differs)) {
-    return raise_if(flow, differs, "ValueError", [&](FormatBuilder& text) {
-      text.add_text(axis + " has length ");
-      text.add_value(equation.actual);
-      text.add_text(fmt::format(", but {} ", because));
-      text.add_value(equation.declared);
-    });
+    const Expr check = ir::intrinsic(Builtin::RequireExtent, {}, span,
+                                     {equation.actual, equation.declared, text_of(cx, axis, span),
+                                      text_of(cx, std::string(because), span)});
+    return flow.prologue.push_back({ir::Evaluate{check}, span});
   }
   // It depends on an index or on data, so it cannot be known before the program starts.
   const Expr message = text_of(cx, fmt::format("{} is not as long as {}", axis, because), span);
