@@ -2,7 +2,7 @@
 `import pykokkos as pk`; docs/python-api.md lists the names.
 """
 
-# ruff: noqa: F401, I001
+# ruff: noqa: F405, I001
 # fmt: off
 import importlib as _importlib
 import typing as _typing
@@ -82,43 +82,75 @@ RandomAccess = Trait.RandomAccess
 Restrict = Trait.Restrict
 Unmanaged = Trait.Unmanaged
 
+__all__ = [
+    "AUTO", "Acc", "Atomic", "BAnd", "BOr", "BinOp", "BinOp1D", "BinOp3D", "BinSort", "Cuda",
+    "CudaSpace", "CudaUVMSpace", "DataType", "DataTypeClass", "Debug", "DebugCuda", "DebugHIP",
+    "DebugOpenMP", "Default", "ExecutionSpace", "ExecutionSpaceInstance", "HIP", "HIPManagedSpace",
+    "HIPSpace", "HostSpace", "Iterate", "KernelError", "KernelWarning", "LAnd", "LOr", "Layout",
+    "LayoutDefault", "LayoutLeft", "LayoutRight", "MDRangePolicy", "Max", "MaxLoc", "MemorySpace",
+    "MemorySpaceDefault", "Min", "MinLoc", "MinMax", "MinMaxLoc", "OpenMP", "OpenMPTargetSpace",
+    "PerTeam", "PerThread", "Prod", "RandomAccess", "RandomPool", "Random_XorShift1024_Pool",
+    "Random_XorShift64_Pool", "RangePolicy", "Rank", "Restrict", "SYCL", "ScratchView",
+    "ScratchView1D", "ScratchView2D", "ScratchView3D", "ScratchView4D", "ScratchView5D",
+    "ScratchView6D", "ScratchView7D", "ScratchView8D", "Serial", "Subview", "Sum", "TeamMember",
+    "TeamPolicy", "TeamThreadMDRange", "TeamThreadRange", "TeamVectorRange", "ThreadVectorRange",
+    "Threads", "Timer", "ToolchainError", "Trait", "TraitDefault", "TranslationError", "Unmanaged",
+    "View", "View1D", "View2D", "View3D", "View4D", "View5D", "View6D", "View7D", "View8D",
+    "ViewType", "ViewTypeInfo", "abs", "acos", "acosh", "add", "all", "any", "argmax", "array",
+    "asarray", "asin", "asinh", "astype", "atan", "atan2", "atanh", "atomic_add", "atomic_and",
+    "atomic_compare_exchange", "atomic_decrement", "atomic_div", "atomic_exchange",
+    "atomic_fetch_add", "atomic_fetch_and", "atomic_fetch_div", "atomic_fetch_lshift",
+    "atomic_fetch_max", "atomic_fetch_min", "atomic_fetch_mod", "atomic_fetch_mul",
+    "atomic_fetch_or", "atomic_fetch_rshift", "atomic_fetch_sub", "atomic_fetch_xor",
+    "atomic_increment", "atomic_lshift", "atomic_max", "atomic_min", "atomic_mod", "atomic_mul",
+    "atomic_or", "atomic_rshift", "atomic_sub", "atomic_xor", "bool", "broadcast_view", "callback",
+    "cbrt", "ceil", "classtype", "col", "compile_into_module", "complex128", "complex64", "conj",
+    "copysign", "copyto", "cos", "cosh", "cpp_auto", "cyl_bessel_j0", "cyl_bessel_j1", "degrees",
+    "disable_uvm", "divide", "dot", "double", "e", "enable_uvm", "equal", "erf", "erfc", "execute",
+    "exp", "exp2", "expand_dims", "expm1", "fabs", "fence", "finalize", "find_max", "finfo",
+    "float", "float32", "float64", "floor", "floor_divide", "flush", "fmax", "fmin", "fmod",
+    "from_cupy", "from_numpy", "full", "full_like", "function", "functor", "get_default_layout",
+    "get_default_memory_space", "get_default_precision", "get_default_space", "greater", "hstack",
+    "hypot", "iinfo", "in1d", "include", "inclusive_scan", "index", "inf", "initialize", "int",
+    "int16", "int32", "int64", "int8", "is_host_execution_space", "is_uvm_enabled", "isfinite",
+    "isinf", "isnan", "lgamma", "linalg", "linspace", "log", "log10", "log1p", "log2", "logaddexp",
+    "logaddexp2", "logical_and", "logical_not", "logical_or", "logical_xor", "logspace",
+    "lower_bound", "main", "matmul", "mean", "modf", "multiply", "nan", "negative", "np_matmul",
+    "ones", "ones_like", "parallel_for", "parallel_reduce", "parallel_scan", "pi", "positive",
+    "pow", "power", "precompile", "printf", "radians", "rand", "ravel", "real", "reciprocal",
+    "remainder", "reshape", "result_type", "rint", "round", "rsqrt", "searchsorted",
+    "set_default_precision", "set_default_space", "set_device_id", "sign", "sin", "single", "sinh",
+    "sqrt", "square", "subtract", "sum", "tan", "tanh", "tau", "tgamma", "transpose", "true_divide",
+    "trunc", "uint16", "uint32", "uint64", "uint8", "unique", "upper_bound", "var", "workload",
+    "workunit", "zeros", "zeros_like",
+]  # fmt: skip
+
 # Most programs never reach these from Python, so their modules load on first use.
 if _typing.TYPE_CHECKING:
     from ._debug.kernel_names import *  # noqa: F403
-    from ._extensions import compile_into_module as compile_into_module
-    from ._include import include as include
-    from ._workloads import execute as execute
+    from ._extensions import compile_into_module
+    from ._include import include
+    from ._workloads import execute
 
     _math: _typing.Callable[..., _typing.Any] = abs
     asin = acos = atan = atan2 = sinh = cosh = asinh = acosh = atanh = expm1 = pow = rsqrt = _math
     cbrt = rint = hypot = fabs = remainder = modf = copysign = erf = erfc = lgamma = tgamma = _math
     degrees = radians = cyl_bessel_j0 = cyl_bessel_j1 = _math
 else:
-    _ATOMIC_OPERATIONS = "add sub mul div mod min max and or xor lshift rshift".split()
-    _KERNEL_NAMES = [
-        *(f"atomic_{form}{name}" for form in ("", "fetch_") for name in _ATOMIC_OPERATIONS),
-        *"atomic_increment atomic_decrement atomic_exchange atomic_compare_exchange".split(),
-        *"TeamThreadRange ThreadVectorRange TeamVectorRange TeamThreadMDRange single".split(),
-        *"rand inclusive_scan lower_bound upper_bound".split(),
-    ]
-    _MATH_NAMES = """asin acos atan atan2 sinh cosh asinh acosh atanh expm1 pow rsqrt cbrt rint
-        hypot fabs remainder modf copysign erf erfc lgamma tgamma degrees radians
-        cyl_bessel_j0 cyl_bessel_j1""".split()
-    _MODULE_OF = {
+    _MODULES = {
         "compile_into_module": "._extensions",
         "execute": "._workloads",
         "include": "._include",
-        **dict.fromkeys(_KERNEL_NAMES, "._debug.kernel_names"),
-        **dict.fromkeys(_MATH_NAMES, "._debug.mathematics"),
     }
 
-    __all__ = sorted(name for name in [*globals(), *_MODULE_OF] if not name.startswith("_"))
-
     def __getattr__(name: str) -> _typing.Any:
-        if name not in _MODULE_OF:
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = _importlib.import_module(_MODULE_OF[name], __name__)
-        value = module.FUNCTIONS[name] if name in _MATH_NAMES else getattr(module, name)
+        module = _importlib.import_module(_MODULES.get(name, "._debug.kernel_names"), __name__)
+        if name in _MODULES or name in module.__all__:
+            value = getattr(module, name)
+        else:
+            value = _importlib.import_module("._debug.mathematics", __name__).FUNCTIONS[name]
         globals()[name] = value
         return value
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from types import ModuleType
 
 from . import _core
+from ._errors import ToolchainError
 
 
 def _include_flags() -> list[str]:
@@ -27,7 +28,12 @@ def compile_into_module(
     # The comment keeps the binaries of different Pythons apart in the cache.
     text = f"// {sysconfig.get_config_var('SOABI')}\n{''.join(source)}\n"
     _core.start()
-    binary = _core.compile_extension(module_name, text, _include_flags())
+    try:
+        binary = _core.compile_extension(module_name, text, _include_flags())
+    except ToolchainError as error:
+        # The toolchain takes any C++ that it is given for generated code.
+        message = str(error).replace(" This is a bug in pk2cpp; please report it.", "")
+        raise ToolchainError(message) from None
     loader = importlib.machinery.ExtensionFileLoader(module_name, binary)
     module = importlib.util.module_from_spec(
         importlib.machinery.ModuleSpec(module_name, loader, origin=binary)

@@ -9,6 +9,8 @@ import pytest
 
 import pk2cpp as pk
 
+SUBPACKAGES = {"dace", "interface", "polybench"}
+
 
 def test_every_public_name_exists_and_is_documented(request):
     manual = (request.config.rootpath / "docs/python-api.md").read_text()
@@ -17,6 +19,7 @@ def test_every_public_name_exists_and_is_documented(request):
         assert getattr(pk, name) is not None
         assert name.startswith(families) or name in manual, name
     assert not hasattr(pk, "no_such_name")
+    assert {name for name in vars(pk) if name[0] != "_"} - set(pk.__all__) <= SUBPACKAGES
 
 
 def test_importing_loads_no_optional_part():
@@ -84,3 +87,6 @@ def test_an_extension_module_shares_the_running_kokkos():
           return module;
         }"""
     assert pk.compile_into_module(".", [source], "probe").running == 1
+    with pytest.raises(pk.ToolchainError, match="my mistake") as failure:
+        pk.compile_into_module(".", ["#error my mistake"], "probe")
+    assert "bug in pk2cpp" not in str(failure.value)
