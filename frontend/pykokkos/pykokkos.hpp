@@ -67,9 +67,6 @@ bool declared_atomic(Context& cx, const Closure& workunit, const std::string& na
 
 Value nested_parallel(Invocation& call);
 
-/// Asks a live object for its one random pool. It gives None unless it has exactly one.
-constexpr std::string_view pool_attribute = "<pool>";
-
 /// The type of the random pool that PyKokkos calls `name`.
 Type pool_type(std::string_view name);
 
