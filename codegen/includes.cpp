@@ -13,7 +13,7 @@ struct Part {
 
 constexpr std::array parts = {
     Part{"library",
-         " Input Output Partial SpaceOf can_access first_false fold has_space is_md_range "
+         " Input Output Partial SpaceFor can_access first_false fold has_space is_md_range "
          "is_number is_range is_result is_teams is_view is_writable_view launch_reduction "
          "policy_of tagged "},
     Part{"library",

@@ -190,7 +190,7 @@ Requirement Interface::of_policy(const Kernel& kernel) const {
   return {test, message + ", untagged"};
 }
 
-std::string Interface::space_type() const { return "pk::SpaceOf<" + policy_type + ", Space>"; }
+std::string Interface::space_type() const { return "pk::SpaceFor<" + policy_type + ", Space>"; }
 
 std::vector<Requirement> Interface::of_spaces(const Kernel& kernel) const {
   std::vector<std::string> types = {space_type()};

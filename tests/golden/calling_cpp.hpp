@@ -32,9 +32,10 @@ struct EnergyKernel {
 //   x       a rank-1 view of double, only read
 template <class Policy, class XView, class Result>
 void energy(const Policy& policy, const XView& x, Result&& result) {
-  constexpr int misfit = pk::first_false(pk::is_range<Policy>, pk::is_view<XView, double, 1>,
-                                         pk::can_access<pk::SpaceOf<Policy, Space>, XView>,
-                                         pk::is_result<pk::SpaceOf<Policy, Space>, Result, double>);
+  constexpr int misfit = pk::first_false(
+      pk::is_range<Policy>, pk::is_view<XView, double, 1>,
+      pk::can_access<pk::SpaceFor<Policy, Space>, XView>,
+      pk::is_result<pk::SpaceFor<Policy, Space>, Result, double>);
   static_assert(misfit != 1, "energy: policy must be a count or a Kokkos::RangePolicy, untagged");
   static_assert(misfit != 2, "energy: x must be a rank-1 view of double");
   static_assert(misfit != 3, "energy: the execution space cannot access the memory of x");
@@ -81,7 +82,7 @@ void pull(const Policy& policy, const XView& x, const ForcesView& forces, physic
   constexpr int misfit = pk::first_false(
       pk::is_range<Policy>, pk::is_view<XView, double, 1>,
       pk::is_writable_view<ForcesView, double, 1>,
-      pk::can_access<pk::SpaceOf<Policy, Space>, XView, ForcesView>);
+      pk::can_access<pk::SpaceFor<Policy, Space>, XView, ForcesView>);
   static_assert(misfit != 1, "pull: policy must be a count or a Kokkos::RangePolicy, untagged");
   static_assert(misfit != 2, "pull: x must be a rank-1 view of double");
   static_assert(misfit != 3, "pull: forces must be a rank-1 view of non-const double");

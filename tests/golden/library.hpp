@@ -35,7 +35,7 @@ template <class Policy, class XView, class YView>
 void axpy(const Policy& policy, double a, const XView& x, const YView& y) {
   constexpr int misfit = pk::first_false(pk::is_range<Policy>, pk::is_view<XView, double, 1>,
                                          pk::is_writable_view<YView, double, 1>,
-                                         pk::can_access<pk::SpaceOf<Policy, Space>, XView, YView>);
+                                         pk::can_access<pk::SpaceFor<Policy, Space>, XView, YView>);
   static_assert(misfit != 1, "axpy: policy must be a count or a Kokkos::RangePolicy, untagged");
   static_assert(misfit != 2, "axpy: x must be a rank-1 view of double");
   static_assert(misfit != 3, "axpy: y must be a rank-1 view of non-const double");
@@ -65,9 +65,10 @@ struct NormSquaredKernel {
 //   x       a rank-1 view of double, only read
 template <class Policy, class XView, class Result>
 void norm_squared(const Policy& policy, const XView& x, Result&& result) {
-  constexpr int misfit = pk::first_false(pk::is_range<Policy>, pk::is_view<XView, double, 1>,
-                                         pk::can_access<pk::SpaceOf<Policy, Space>, XView>,
-                                         pk::is_result<pk::SpaceOf<Policy, Space>, Result, double>);
+  constexpr int misfit = pk::first_false(
+      pk::is_range<Policy>, pk::is_view<XView, double, 1>,
+      pk::can_access<pk::SpaceFor<Policy, Space>, XView>,
+      pk::is_result<pk::SpaceFor<Policy, Space>, Result, double>);
   static_assert(misfit != 1,
                 "norm_squared: policy must be a count or a Kokkos::RangePolicy, untagged");
   static_assert(misfit != 2, "norm_squared: x must be a rank-1 view of double");
@@ -120,7 +121,7 @@ void row_sums(const Policy& policy, const MatrixView& matrix, const SumsView& su
   constexpr int misfit = pk::first_false(
       pk::is_teams<Policy>, pk::is_view<MatrixView, double, 2>,
       pk::is_writable_view<SumsView, double, 1>,
-      pk::can_access<pk::SpaceOf<Policy, Space>, MatrixView, SumsView>);
+      pk::can_access<pk::SpaceFor<Policy, Space>, MatrixView, SumsView>);
   static_assert(misfit != 1, "row_sums: policy must be a Kokkos::TeamPolicy, untagged");
   static_assert(misfit != 2, "row_sums: matrix must be a rank-2 view of double");
   static_assert(misfit != 3, "row_sums: sums must be a rank-1 view of non-const double");
@@ -170,8 +171,8 @@ struct Extent {
   template <class Policy, class Result>
   void widest(const Policy& policy, Result&& result) const {
     constexpr int misfit = pk::first_false(
-        pk::is_range<Policy>, pk::can_access<pk::SpaceOf<Policy, Space>, XView, HalfView>,
-        pk::is_result<pk::SpaceOf<Policy, Space>, Result, double>);
+        pk::is_range<Policy>, pk::can_access<pk::SpaceFor<Policy, Space>, XView, HalfView>,
+        pk::is_result<pk::SpaceFor<Policy, Space>, Result, double>);
     static_assert(misfit != 1,
                   "Extent::widest: policy must be a count or a Kokkos::RangePolicy, untagged");
     static_assert(misfit != 2,
@@ -230,8 +231,8 @@ struct Extent<XView, HalfView, std::enable_if_t<pk::is_view<XView, float, 1>>> {
   template <class Policy, class Result>
   void widest(const Policy& policy, Result&& result) const {
     constexpr int misfit = pk::first_false(
-        pk::is_range<Policy>, pk::can_access<pk::SpaceOf<Policy, Space>, XView, HalfView>,
-        pk::is_result<pk::SpaceOf<Policy, Space>, Result, float>);
+        pk::is_range<Policy>, pk::can_access<pk::SpaceFor<Policy, Space>, XView, HalfView>,
+        pk::is_result<pk::SpaceFor<Policy, Space>, Result, float>);
     static_assert(misfit != 1,
                   "Extent::widest: policy must be a count or a Kokkos::RangePolicy, untagged");
     static_assert(misfit != 2,

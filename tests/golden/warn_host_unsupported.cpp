@@ -28,7 +28,7 @@ template <class Policy, class OutView>
 void fill(const Policy& policy, double value, const OutView& out) {
   constexpr int misfit = pk::first_false(pk::is_range<Policy>,
                                          pk::is_writable_view<OutView, double, 1>,
-                                         pk::can_access<pk::SpaceOf<Policy, Space>, OutView>);
+                                         pk::can_access<pk::SpaceFor<Policy, Space>, OutView>);
   static_assert(misfit != 1, "fill: policy must be a count or a Kokkos::RangePolicy, untagged");
   static_assert(misfit != 2, "fill: out must be a rank-1 view of non-const double");
   static_assert(misfit != 3, "fill: the execution space cannot access the memory of out");

@@ -6,6 +6,7 @@
 #include "kernels.hpp"
 
 std::int64_t halve_elsewhere(int number);
+void run_program(const Kokkos::View<const double*>& x, const Kokkos::View<double*>& y);
 
 namespace {
 
@@ -118,6 +119,12 @@ void functors() {
   EXPECT(host(count)() + host(twice)(0), 2 + 5);
 }
 
+void dataflow_programs() {
+  const auto y = filled(3, 0.0);
+  run_program(filled(3, 1.5), y);
+  EXPECT(host(y)(2), 3);
+}
+
 std::string labels;
 
 void labels_for_tools() {
@@ -142,6 +149,7 @@ int main() {
   sources_of_types();
   scans_and_teams();
   functors();
+  dataflow_programs();
   labels_for_tools();
   return failures;
 }

@@ -39,6 +39,7 @@ def compiler(pk2cpp, tmp_path_factory):
     folder = tmp_path_factory.mktemp("header")
     flags = [f"--signature={signature}" for signature in SIGNATURES]
     output_of(pk2cpp, *flags, HERE / "kernels.py", "-o", folder / "kernels.hpp")
+    output_of(pk2cpp, HERE / "programs.py", "-o", folder / "programs.hpp")
     return [*shlex.split(output_of(pk2cpp, "config", "--cxx", "--cxxflags")), "-O0", f"-I{folder}"]
 
 

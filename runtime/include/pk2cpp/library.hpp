@@ -24,9 +24,9 @@ inline constexpr int md_rank<Kokkos::MDRangePolicy<Properties...>> =
     Kokkos::MDRangePolicy<Properties...>::rank;
 
 template <class Policy, class Otherwise, class = void>
-struct SpaceOf : Identity<Otherwise> {};
+struct SpaceFor : Identity<Otherwise> {};
 template <class Policy, class Otherwise>
-struct SpaceOf<Policy, Otherwise, std::void_t<typename Policy::execution_space>>
+struct SpaceFor<Policy, Otherwise, std::void_t<typename Policy::execution_space>>
     : Identity<typename Policy::execution_space> {};
 
 /// What is said here of anything but a Kokkos::View is what a Subview needs.
@@ -101,10 +101,10 @@ inline constexpr bool is_teams = detail::is_untagged<Kokkos::TeamPolicy, Policy>
 
 /// Where a policy runs. A count runs in the space `Otherwise`.
 template <class Policy, class Otherwise>
-using SpaceOf = typename detail::SpaceOf<Policy, Otherwise>::type;
+using SpaceFor = typename detail::SpaceFor<Policy, Otherwise>::type;
 
 template <class Policy>
-inline constexpr bool has_space = !std::is_void_v<SpaceOf<Policy, void>>;
+inline constexpr bool has_space = !std::is_void_v<SpaceFor<Policy, void>>;
 
 template <class V, class T, int Rank>
 inline constexpr bool is_writable_view = is_view<V, T, Rank> && !detail::has_const_elements<V>;
