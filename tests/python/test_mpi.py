@@ -18,10 +18,10 @@ MPIRUN = """mpirun --oversubscribe --allow-run-as-root --bind-to none --host loc
     --mca pml ob1 --mca btl ^tcp,openib,ofi --mca oob_tcp_if_include lo
     --mca mpi_yield_when_idle 1""".split()
 
-# Notes the digest of each source that becomes a shared library.
+# Notes the digest of the source of each kernel, and of the runtime that they share.
 COMPILER = """#!/bin/sh
-case " $* " in *" -shared "*)
-  for word; do case $word in *.cpp) cksum < "$word" >> {log};; esac; done
+case " $* " in *" -fPIC "*)
+  for word; do case $word in */generated.cpp) cksum < "$word" >> {log};; esac; done
 esac
 exec {real} "$@"
 """
@@ -62,6 +62,6 @@ def test_several_ranks_give_the_plate_of_one(runs, ranks):
 @pytest.mark.skipif(_core.has_device(), reason="under nvcc, CXX does not see the kernels' source")
 def test_ranks_that_share_a_cold_cache_compile_each_kernel_once(runs):
     compiles = runs[4][1]
-    assert len(compiles) >= KERNELS
+    assert len(compiles) >= KERNELS + 1
     assert set(compiles.values()) == {1}
     assert not compiles & (runs[2][1] + runs[1][1])

@@ -41,7 +41,7 @@ def operate(operation: Operator, left: Any, right: Any) -> Any:
     if operation is operator.pow or operation is pow:
         return _power(left, right)
     if _settings.current.checked and operation in _DIVISIONS and _are_integers(left, right):
-        divmod(int(left), int(right))  # Raises for a divisor of zero.
+        divmod(plain(left), plain(right))  # Raises for a divisor of zero.
     try:
         return operation(left, right)
     except ZeroDivisionError:
