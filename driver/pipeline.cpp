@@ -12,6 +12,7 @@
 #include "frontend/syntax/parser.hpp"
 #include "ir/passes/checks.hpp"
 #include "ir/passes/dataflow/schedule.hpp"
+#include "ir/passes/gather_atomics.hpp"
 #include "ir/passes/hazards.hpp"
 #include "ir/passes/lanes.hpp"
 #include "ir/passes/split_reductions.hpp"
@@ -91,6 +92,7 @@ void run_passes(ir::Module& module, const TranslateOptions& options, const Sourc
   // Checks would hide subscripts from the analysis, and only a plain launch can report one.
   const bool reschedule = options.optimize && !options.checked;
   pass([&] { ir::schedule_programs(module, reschedule, sources, diagnostics, remarks); });
+  if (reschedule) pass([&] { ir::gather_atomics(module, sources, remarks); });
   if (options.checked) pass([&] { ir::insert_checks(module, sources); });
   pass([&] { ir::guard_lanes(module); });
   if (options.optimize) pass([&] { ir::split_reductions(module, remarks); });

@@ -181,6 +181,11 @@ class Indirection {
   Symbols indirect_;
 };
 
+/// As C++ compilers assume: integers and floats are apart, unless one is a byte.
+bool may_share_memory(Scalar a, Scalar b) {
+  return bit_width(a) <= 8 || bit_width(b) <= 8 || is_integer(a) == is_integer(b);
+}
+
 /// Whether both are one element, at which the index is scaled by a variable: `a[i * n + j]`.
 bool is_flattened(const Conflict& conflict, const For& loop, const Effects& effects) {
   const std::vector<Expr>& subscripts = conflict.first.subscripts;
@@ -256,7 +261,11 @@ std::vector<Conflict> Scope::conflicts(const Effects& first, const Effects& seco
       if (a.kind == Access::Kind::Read && b.kind == Access::Kind::Read) continue;
       if (a.container != b.container) {
         const bool are_views = !a.subscripts.empty() && !b.subscripts.empty();
-        if (are_views && aliasing_ == Aliasing::Possible) found.push_back({a, b, false});
+        if (are_views && aliasing_ == Aliasing::Possible &&
+            may_share_memory((*module_)[a.container].type.scalar,
+                             (*module_)[b.container].type.scalar)) {
+          found.push_back({a, b, false});
+        }
         continue;
       }
       Problem problem = common;

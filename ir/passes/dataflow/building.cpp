@@ -254,7 +254,8 @@ std::vector<const Stmt*> band_of(const Stmt& loop, const Program& program) {
 void count_by_one(For& loop, const Program& program) {
   if (integer_value(loop.step) == 1) return;
   const Span span = loop.step.span();
-  const SymbolId count = program.temporary("count", int_type(), span);
+  const SymbolId count =
+      program.temporary(program.module[loop.index].name + "_count", int_type(), span);
   const Expr index = plus(loop.start, times(program.variable(count), loop.step));
   loop.body.insert(loop.body.begin(), {Declare{loop.index, index}, span});
   loop.index = count;

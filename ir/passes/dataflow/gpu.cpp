@@ -8,6 +8,7 @@
 #include "ir/passes/dataflow/products.hpp"
 #include "ir/passes/dataflow/threads.hpp"
 #include "ir/passes/dataflow/updates.hpp"
+#include "ir/passes/dataflow/wavefronts.hpp"
 
 namespace pk2cpp::ir::dataflow {
 namespace {
@@ -18,7 +19,7 @@ void expose_parallelism(Block& block, const Scope& scope, const Program& program
     if (stmt.as<For>() != nullptr) {
       if (!scope.carried(stmt).is_sequential()) continue;
       std::optional<Stmt> better = with_parallel_outside(stmt, scope, program);
-      if (!better) better = as_wavefront(stmt, 0, scope, program);
+      if (!better) better = as_wavefront(stmt, scope, program);
       if (better) {
         stmt = std::move(*better);
         continue;

@@ -10,6 +10,7 @@
 #include "ir/passes/dataflow/products.hpp"
 #include "ir/passes/dataflow/strips.hpp"
 #include "ir/passes/dataflow/updates.hpp"
+#include "ir/passes/dataflow/wavefronts.hpp"
 
 namespace pk2cpp::ir::dataflow {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 constexpr int recurrences_at_once = 8;
 constexpr int strip_of_one_pass = 1024;
 constexpr int strip_of_many_passes = 128;  // So that the strip stays in the cache.
-constexpr int strip_in_turn = 8;
+constexpr int strip_in_turn = 16;
 constexpr int unknown_trips = 16;
 
 /// About how many innermost iterations one iteration of `loop` runs, by its deepest nest.
@@ -101,19 +102,23 @@ class HostScheduler {
         append(result, std::move(*shared));
         continue;
       }
-      if (update_in(stmt) != nullptr) make_updates_plain({&stmt, 1});
-      const int repeats = stmt.as<If>() == nullptr ? 1 : 0;
-      loops_around_ += repeats;
-      for_each_block(stmt, scope, [&](Block& nested, const Scope& inside) {
-        nested = schedule(std::move(nested), inside);
-      });
-      loops_around_ -= repeats;
-      result.push_back(std::move(stmt));
+      result.push_back(schedule_parts(std::move(stmt), scope));
     }
     return result;
   }
 
  private:
+  Stmt schedule_parts(Stmt stmt, const Scope& scope) {
+    if (update_in(stmt) != nullptr) make_updates_plain({&stmt, 1});
+    const int repeats = stmt.as<If>() == nullptr ? 1 : 0;
+    loops_around_ += repeats;
+    for_each_block(stmt, scope, [&](Block& nested, const Scope& inside) {
+      nested = schedule(std::move(nested), inside);
+    });
+    loops_around_ -= repeats;
+    return stmt;
+  }
+
   std::optional<Block> share(const Stmt& stmt, const Scope& scope) {
     if (auto tiled = tile_product(stmt, scope, program_)) return tiled;
     const For& loop = *stmt.as<For>();
@@ -136,9 +141,13 @@ class HostScheduler {
       return Block{spread(std::move(*exchanged), {}, scope)};
     }
     if (!carried.is_sequential()) return Block{spread(stmt, carried.updated, scope)};
-    if (auto sweep = as_wavefront(stmt, recurrences_at_once, scope, program_)) {
+    if (auto sweep = as_short_wavefronts(stmt, recurrences_at_once, scope, program_)) {
       make_updates_plain({&*sweep, 1});
       return Block{std::move(*sweep)};
+    }
+    // Points with loops of their own are work enough to share.
+    if (auto sweep = depth_of(loop.body) > 1 ? as_wavefront(stmt, scope, program_) : std::nullopt) {
+      return Block{schedule_parts(std::move(*sweep), scope)};
     }
     if (!carried.ordered.empty()) {
       program_.remark(stmt.span,

@@ -73,14 +73,6 @@ bool can_cut(const Stmt& stmt, std::size_t at, const Scope& scope, const Program
       [&](const Conflict& conflict) { return scope.may_reorder(conflict, loop.independent); });
 }
 
-/// The loop and its only child, if each runs over the same range whatever the other's index is.
-bool is_rectangle(const Stmt& loop, const Program& program) {
-  if (band_of(loop, program).size() < 2) return false;
-  const Effects effects = program.effects(loop);
-  const For& inner = *only_child(loop)->as<For>();
-  return effects.leaves_alone(inner.start) && effects.leaves_alone(inner.stop);
-}
-
 /// Moves the loop `levels` below `stmt` to the inside of its band, or fails halfway.
 bool move_inwards(Stmt& stmt, std::size_t levels, const Scope& scope, const Program& program) {
   if (only_child(stmt) == nullptr) return true;
@@ -180,6 +172,13 @@ void order_by_layout(Block& block, const Scope& scope, const Program& program) {
   }
 }
 
+bool is_rectangle(const Stmt& loop, const Program& program) {
+  if (band_of(loop, program).size() < 2) return false;
+  const Effects effects = program.effects(loop);
+  const For& inner = *only_child(loop)->as<For>();
+  return effects.leaves_alone(inner.start) && effects.leaves_alone(inner.stop);
+}
+
 std::optional<Stmt> interchanged(const Stmt& loop, const Scope& scope, const Program& program) {
   if (!is_rectangle(loop, program)) return std::nullopt;
   For outer = *loop.as<For>();
@@ -205,47 +204,6 @@ std::optional<Stmt> with_parallel_outside(const Stmt& loop, const Scope& scope,
   if (depth_of({&loop, 1}) != 2) return std::nullopt;
   std::optional<Stmt> exchanged = interchanged(loop, scope, program);
   return exchanged && scope.carried(*exchanged).is_parallel() ? exchanged : std::nullopt;
-}
-
-std::optional<Stmt> as_wavefront(const Stmt& loop, Integer rows, const Scope& scope,
-                                 const Program& program) {
-  if (depth_of({&loop, 1}) != 2 || !is_rectangle(loop, program)) return std::nullopt;
-  const For& outer = *loop.as<For>();
-  const For& inner = *only_child(loop)->as<For>();
-  if (!scope.inside(outer).carried(*only_child(loop)).is_sequential()) return std::nullopt;
-
-  // Each row lags behind the one before, far enough for all that it needs to be done.
-  constexpr Integer longest_lag = 4;
-  const Effects effects = program.effects(loop);
-  const auto overtakes = [&](Integer lag) {
-    const Distance no_later{{{inner.index, inner.index, -1}, {outer.index, outer.index, -lag}}, 0};
-    return !scope.conflicts(effects, effects, {Distance::later(outer.index, outer.index), no_later})
-                .empty();
-  };
-  Integer lag = 0;
-  while (overtakes(lag)) {
-    if (++lag > longest_lag) return std::nullopt;
-  }
-
-  const Span span = loop.span;
-  const SymbolId front = program.temporary("front", int_type(), span);
-  const SymbolId top = program.temporary("first", int_type(), span);
-  const Expr first = rows == 0 ? outer.start : program.variable(top);
-  const Expr last = rows == 0 ? outer.stop : smaller(plus(first, rows), outer.stop);
-  const auto behind = [&](const Expr& row) { return times(integer(lag, span), minus(row, first)); };
-  const Expr column = program.variable(inner.index);
-  const Expr in_range = test(BinaryOp::And, test(BinaryOp::LessEqual, inner.start, column),
-                             test(BinaryOp::Less, column, inner.stop));
-  const Block point = {
-      {Declare{inner.index, minus(program.variable(front), behind(program.variable(outer.index)))},
-       span},
-      only_if(in_range, inner.body, span)};
-  Stmt sweep = loop_over(front, inner.start, plus(inner.stop, behind(plus(last, -1))),
-                         {loop_over(outer.index, first, last, point, span)}, span);
-  program.remark(span, fmt::format("ran {} and {} as a wavefront, whose points are independent",
-                                   program.quoted(outer.index), program.quoted(inner.index)));
-  if (rows == 0) return sweep;
-  return Stmt{For{top, outer.start, outer.stop, integer(rows, span), {std::move(sweep)}}, span};
 }
 
 }  // namespace pk2cpp::ir::dataflow

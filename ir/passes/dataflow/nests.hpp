@@ -16,16 +16,14 @@ void distribute(Block& block, const Scope& scope, const Program& program);
 /// Makes the index that runs along memory the innermost of each nest.
 void order_by_layout(Block& block, const Scope& scope, const Program& program);
 
+/// Whether the loop and its only child each have one range, whatever the other's index is.
+bool is_rectangle(const Stmt& loop, const Program& program);
+
 /// The loop and its only child, exchanged.
 std::optional<Stmt> interchanged(const Stmt& loop, const Scope& scope, const Program& program);
 
 /// The loop's only child moved outside it, if that is innermost and then has no dependences.
 std::optional<Stmt> with_parallel_outside(const Stmt& loop, const Scope& scope,
                                           const Program& program);
-
-/// A nest of two sequential loops as a sweep of diagonals, the points of which are independent.
-/// It takes `rows` values of the outer index at a time, or all if that is 0.
-std::optional<Stmt> as_wavefront(const Stmt& loop, Integer rows, const Scope& scope,
-                                 const Program& program);
 
 }  // namespace pk2cpp::ir::dataflow

@@ -20,24 +20,6 @@ Expr tuple_of(const std::vector<Expr>& items, Span span) {
   return {Aggregate{}, Type::sequence(TypeKind::Tuple, types), span, items};
 }
 
-/// Defers the updates in the sequential loops of one thread.
-void use_registers(Block& block, const Scope& scope, const Program& program) {
-  Block result;
-  for (Stmt& stmt : block) {
-    if (auto reduction = as_reduction(stmt, Partials::One, scope, program)) {
-      append(result, std::move(reduction->before));
-      result.push_back({std::move(reduction->loop), stmt.span});
-      append(result, std::move(reduction->after));
-      continue;
-    }
-    for_each_block(stmt, scope, [&](Block& nested, const Scope& inside) {
-      use_registers(nested, inside, program);
-    });
-    result.push_back(std::move(stmt));
-  }
-  block = std::move(result);
-}
-
 /// The elements that each iteration surely loads from a row of its own, before it stores any.
 std::vector<Expr> find_streams(const For& loop, SymbolId along, const Program& program) {
   const Effects effects = effects_of(loop.body, program.module);

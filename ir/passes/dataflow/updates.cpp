@@ -136,6 +136,25 @@ std::optional<Reduction> as_reduction(const Stmt& loop, Partials partials, const
   return reduction;
 }
 
+void use_registers(Block& block, const Scope& scope, const Program& program) {
+  Block result;
+  for (Stmt& stmt : block) {
+    if (auto reduction = as_reduction(stmt, Partials::One, scope, program)) {
+      program.remark(stmt.span, "gathered the updates of " + program.quoted(reduction->targets) +
+                                    " in a register");
+      append(result, std::move(reduction->before));
+      result.push_back({std::move(reduction->loop), stmt.span});
+      append(result, std::move(reduction->after));
+      continue;
+    }
+    for_each_block(stmt, scope, [&](Block& nested, const Scope& inside) {
+      use_registers(nested, inside, program);
+    });
+    result.push_back(std::move(stmt));
+  }
+  block = std::move(result);
+}
+
 Expr identity_of(AtomicOp op, Scalar scalar, Span span) {
   const Type type = Type::number(scalar);
   if (op == AtomicOp::Add || op == AtomicOp::Or || op == AtomicOp::Xor) return zero(type, span);

@@ -24,6 +24,9 @@ enum class Partials {
 std::optional<Reduction> as_reduction(const Stmt& loop, Partials partials, const Scope& scope,
                                       const Program& program);
 
+/// Defers the updates of fixed elements in the sequential loops of one thread.
+void use_registers(Block& block, const Scope& scope, const Program& program);
+
 Expr identity_of(AtomicOp op, Scalar scalar, Span span);
 
 /// Makes a plain assignment of each update, except for those of the views in `atomic`.

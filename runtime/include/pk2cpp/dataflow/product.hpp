@@ -142,10 +142,13 @@ class HostTiles {
   void multiply(const Row* panel, Index depth, Row* result) const {
     Vector sums[tile_rows][tile_vectors] = {};
     for (Index step = 0; step < depth; ++step) {
-      for (int part = 0; part < tile_vectors; ++part) {
-        Vector right;
-        std::memcpy(&right, panel[step].values + part * Simd<T>::lanes, sizeof(right));
-        for (int row = 0; row < tile_rows; ++row) sums[row][part] += left_[row][step] * right;
+      Vector low;
+      Vector high;
+      std::memcpy(&low, panel[step].values, sizeof(low));
+      std::memcpy(&high, panel[step].values + Simd<T>::lanes, sizeof(high));
+      for (int row = 0; row < tile_rows; ++row) {
+        sums[row][0] += left_[row][step] * low;
+        sums[row][1] += left_[row][step] * high;
       }
     }
     for (int row = 0; row < tile_rows; ++row) {

@@ -1,0 +1,16 @@
+// Two sequential loops as a sweep of diagonals, the points of which are independent.
+#pragma once
+
+#include "ir/passes/dataflow/building.hpp"
+
+namespace pk2cpp::ir::dataflow {
+
+/// A loop over the diagonals, around a parallel one over all values of the outer index.
+std::optional<Stmt> as_wavefront(const Stmt& loop, const Scope& scope, const Program& program);
+
+/// The same for `rows` values at a time, so that one worker overlaps their recurrences. Only for a
+/// rectangle with no further loop.
+std::optional<Stmt> as_short_wavefronts(const Stmt& loop, Integer rows, const Scope& scope,
+                                        const Program& program);
+
+}  // namespace pk2cpp::ir::dataflow
