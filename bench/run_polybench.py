@@ -1,0 +1,145 @@
+"""One contender of time_dace.py on one PolyBench file. Prints the median seconds of a call."""
+
+import argparse
+import importlib
+import inspect
+import os
+import runpy
+import statistics
+import sys
+import threading
+import time
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+SIZES = ["mini", "small", "medium", "large", "extralarge"]
+INPUTS = Path("inputs.npz")
+MOST_CALLS = 21
+ENOUGH_SECONDS = 2.0
+
+Call = Callable[[list[Any]], object]
+
+
+def load(path: Path) -> tuple[Any, Any, Any, Any]:
+    """The sizes, arguments, init_array and program that the file gives its harness."""
+    given: list[Any] = []
+    harness = types.ModuleType("polybench")
+    vars(harness)["main"] = lambda *arguments: given.extend(arguments)
+    sys.modules["polybench"] = harness
+    sys.argv = [str(path)]
+    runpy.run_path(str(path), run_name="__main__")
+    sizes, arguments, _, initialise, program = given
+    return sizes, arguments, initialise, program
+
+
+def make_inputs(arguments: list[Any], initialise: Any, sizes: dict[Any, int], size: str) -> None:
+    dace = importlib.import_module("dace")
+    for symbol, value in sizes.items():
+        symbol.set(value)
+    values = [dace.ndarray(*entry) if isinstance(entry, tuple) else entry for entry in arguments]
+    if size in SIZES:
+        wanted = list(inspect.signature(initialise).parameters)[len(values) :]
+        named = {str(symbol).lower(): value for symbol, value in sizes.items()}
+        initialise(*values, **{name: named[name] for name in wanted if name in named})
+    else:  # The files' own loops would take minutes.
+        for array in values:
+            np.random.default_rng(0).random(out=array)
+    np.savez(INPUTS, *values)
+
+
+def under_pk2cpp(program: Any, symbols: dict[str, int]) -> Call:
+    fence = importlib.import_module("pk2cpp").fence
+
+    def call(values: list[Any]) -> None:
+        program(*values, **{k: v for k, v in symbols.items() if k not in program.argnames})
+        fence()
+
+    return call
+
+
+def under_dace(program: Any, symbols: dict[str, int], optimise: bool) -> Call:
+    """As its own harness does, this makes the sizes constants."""
+    dace = importlib.import_module("dace")
+    sdfg = program.to_sdfg()
+    sdfg.specialize({k: v for k, v in symbols.items() if k not in program.argnames})
+    if optimise:
+        auto = importlib.import_module("dace.transformation.auto.auto_optimize")
+        sdfg = auto.auto_optimize(sdfg, dace.DeviceType.CPU)
+    compiled = sdfg.compile()
+    return lambda values: compiled(**symbols | dict(zip(program.argnames, values, strict=True)))
+
+
+def gemver_in_jax() -> tuple[Call, Any]:
+    jax = importlib.import_module("jax")
+    jax.config.update("jax_enable_x64", True)
+
+    def gemver(values: list[Any]) -> Any:
+        matrix, u1, v1, u2, v2, w, x, y, z, alpha, beta = values
+        matrix = matrix + jax.numpy.outer(u1, v1) + jax.numpy.outer(u2, v2)
+        x = x + beta * (y @ matrix) + z
+        return matrix, x, w + alpha * (matrix @ x)
+
+    compiled = jax.jit(gemver)
+    return lambda values: jax.block_until_ready(compiled(values)), jax.numpy.asarray
+
+
+def give_up(limit: float) -> None:
+    print(limit, flush=True)
+    os._exit(0)
+
+
+def median_seconds(call: Call, move: Any, limit: float, compiles: bool) -> float:
+    with np.load(INPUTS) as saved:
+        inputs = [saved[name] for name in saved.files]
+    originals = [move(array) if array.ndim else array.item() for array in inputs]
+    values = [value.copy() if np.ndim(value) else value for value in originals]
+    if compiles:
+        call(values)
+    seconds: list[float] = []
+    while len(seconds) < MOST_CALLS and sum(seconds) < ENOUGH_SECONDS:
+        for value, original in zip(values, originals, strict=True):
+            if hasattr(value, "fill"):  # JAX's arrays never change.
+                value[...] = original
+                value.ravel()[0].item()  # Waits for a GPU.
+        watchdog = threading.Timer(limit, give_up, [limit])
+        watchdog.start()
+        start = time.perf_counter()
+        call(values)
+        seconds.append(time.perf_counter() - start)
+        watchdog.cancel()
+    return statistics.median(seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mode", choices=["pk2cpp", "plain", "auto_optimize", "jax"])
+    parser.add_argument("path", type=Path)
+    parser.add_argument("--size", required=True, help="one of PolyBench's, or N=VALUE")
+    parser.add_argument("--limit", type=float, required=True)
+    parser.add_argument("--gpu", action="store_true")
+    options = parser.parse_args()
+    move = np.asarray
+    if options.mode == "jax":
+        call, move = gemver_in_jax()
+    else:
+        all_sizes, arguments, initialise, program = load(options.path)
+        if options.size in SIZES:
+            sizes = all_sizes[SIZES.index(options.size)]
+        else:
+            sizes = dict.fromkeys(all_sizes[0], int(options.size.removeprefix("N=")))
+        symbols = {str(symbol): value for symbol, value in sizes.items()}
+        if options.mode == "pk2cpp":
+            make_inputs(arguments, initialise, sizes, options.size)
+            call = under_pk2cpp(program, symbols)
+            move = importlib.import_module("cupy").asarray if options.gpu else move
+        else:
+            call = under_dace(program, symbols, options.mode == "auto_optimize")
+    print(median_seconds(call, move, options.limit, options.mode in ("pk2cpp", "jax")))
+
+
+if __name__ == "__main__":
+    main()
