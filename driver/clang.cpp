@@ -63,7 +63,7 @@ std::optional<fs::path> find_kokkos_config(const Words& flags) {
   for (const std::string& flag : flags) {
     for (const std::string_view option : {"-I", "-isystem"}) {
       if (!flag.starts_with(option)) continue;
-      const fs::path folder = flag.substr(option.size());
+      fs::path folder = flag.substr(option.size());
       std::error_code ignored;
       if (fs::exists(folder / "KokkosCore_config.h", ignored)) return folder;
     }
@@ -213,7 +213,7 @@ class Precompiled {
 
 }  // namespace
 
-void enable_clang(frontend::Options& options, const fs::path& prefix, Words flags) {
+void enable_clang(frontend::Options& options, const fs::path& prefix, const Words& flags) {
   const auto precompiled = std::make_shared<std::optional<Precompiled>>();
   options.open_unit = [=, flags = language_flags(flags)](const Words& header_flags) {
     if (!*precompiled) precompiled->emplace(prefix, flags);

@@ -13,7 +13,7 @@ namespace pk2cpp {
 /// lib/pk2cpp/. Of the user's `flags`, those that shape the meaning of C++ count. If their include
 /// paths hold a Kokkos, no other is looked for.
 void enable_clang(frontend::Options& options, const std::filesystem::path& prefix,
-                  runtime::Words flags);
+                  const runtime::Words& flags);
 
 /// Translates, then has Clang compile the result. Throws runtime::Error if there is no Clang.
 Translation check_file(const std::string& path, TranslateOptions options,

@@ -231,9 +231,9 @@ Expr text_of(Context& cx, std::string text, Span span) {
 }
 
 std::optional<Type> as_kernel_argument(const Type& type) {
-  // On the host, only a type of the user's C++ is a Struct.
-  if (type.is(TypeKind::Number) || type.is(TypeKind::RandomPool) || type.is(TypeKind::Struct))
-    return type;
+  if (type.is(TypeKind::Number) || type.is(TypeKind::RandomPool)) return type;
+  // On the host, only a type of the user's C++ is a Struct. A weak one is a class's annotation.
+  if (type.is(TypeKind::Struct) && !type.weak) return type;
   if (type.is(TypeKind::Array)) {
     Type view = Type::view(type.scalar, type.rank);
     view.atomic = type.atomic;

@@ -7,12 +7,6 @@ namespace {
 
 using Kind = CppType::Kind;
 
-std::vector<std::string> names_of(const Overload& overload) {
-  std::vector<std::string> names;
-  for (const Part& parameter : overload.parameters) names.push_back(parameter.name);
-  return names;
-}
-
 void note_overloads(Context& cx, Diagnostic& error, const std::vector<Overload>& overloads) {
   std::vector<Message> places;
   for (const Overload& overload : overloads) {
@@ -91,16 +85,16 @@ class CallBuilder {
     const std::size_t start = operands_.size() - first_;
     const std::size_t end = start + arguments.keywords.size();
     for (const Overload& overload : callee_.overloads) {
-      const std::vector<std::string> names = names_of(overload);
+      const std::vector<Part>& parameters = overload.parameters;
       Values values;
-      for (std::size_t i = start; i < std::min(end, names.size()); ++i) {
+      for (std::size_t i = start; i < std::min(end, parameters.size()); ++i) {
         for (const auto& [keyword, value] : arguments.keywords) {
-          if (keyword == names[i]) values.push_back(value);
+          if (keyword == parameters[i].name) values.push_back(value);
         }
       }
       if (values.size() != arguments.keywords.size()) continue;
       for (std::size_t i = start; i < end; ++i) {
-        keywords_.emplace_back(i, names[i]);
+        keywords_.emplace_back(i, parameters[i].name);
         operands_.push_back(operand_for(values[i - start]));
       }
       return;
@@ -191,6 +185,7 @@ class CallBuilder {
 
   std::pair<Attempt, const Meaning*> choose() {
     std::vector<Type> exact;
+    exact.reserve(operands_.size());
     for (const Expr& operand : operands_) exact.push_back(operand.type());
     const std::vector<Plan> plans = plans_for(callee_, operands_);
     // C++ finds a 64-bit integer as far from an int as from a double. In Python it is an int.

@@ -277,13 +277,6 @@ void check_uses(Context& cx, const ir::Function& function) {
   });
   ir::walk_expressions(function.body, [&](const Expr& expr) {
     if (const auto* variable = expr.as<ir::Variable>()) check_name(cx, cx.module[variable->symbol]);
-    const auto is_team = [](const Expr& operand) { return operand.type().is(TypeKind::Team); };
-    if (function.has_lanes && expr.as<ir::External>() != nullptr &&
-        std::ranges::any_of(expr.operands(), is_team)) {
-      cx.diagnostics.error(Diag::BadNesting, expr.span(),
-                           "a team with vector lanes cannot be passed to C++, where every lane "
-                           "would repeat each store");
-    }
   });
 }
 

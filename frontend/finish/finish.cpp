@@ -49,6 +49,20 @@ void mark_written(ir::Module& module, const ir::Function& function) {
   }
 }
 
+/// A function that changes none of its caller's objects takes those of C++ by value, so that it can
+/// be given a kernel's argument.
+void copy_unchanged(Context& cx, const ir::Function& function) {
+  bool changes = false;
+  ir::walk(function.body, [&](const ir::Stmt& stmt) {
+    ir::for_each_assigned(stmt, cx.module,
+                          [&](SymbolId symbol) { changes |= cx.module[symbol].reference; });
+  });
+  for (const SymbolId parameter : function.parameters) {
+    ir::Symbol& symbol = cx.module[parameter];
+    if (!changes && cpp::is_external(cx, symbol.type)) symbol.reference = false;
+  }
+}
+
 ir::Effect effect_of(const ir::Module& module, const ir::Function& function) {
   ir::Effect effect = ir::Effect::Pure;
   for (const SymbolId parameter : function.parameters) {
@@ -102,6 +116,7 @@ void finish_function(Context& cx, Frame& frame) {
   place_declarations(cx.module, function);
   check_leftovers(cx, function);
   if (function.kind != ir::FunctionKind::Host) {
+    copy_unchanged(cx, function);
     check_sharing(cx, function);
     if (!frame.incomplete) check_reductions(cx, function);
     mark_written(cx.module, function);

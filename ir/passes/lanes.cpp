@@ -43,6 +43,7 @@ class Analysis {
       }
       return needs;
     }
+    if (const auto* external = expr.as<External>()) return of_external(expr, *external);
     return {.one_lane = expr.as<Atomic>() != nullptr || expr.is(Builtin::Random) ||
                         expr.is(Builtin::Printf) || expr.is(Builtin::Print) ||
                         expr.is(Builtin::PrintLine),
@@ -54,10 +55,22 @@ class Analysis {
     if (const auto* call = expr.as<Call>()) {
       return module_[module_[call->function].parameters[operand]].reference;
     }
+    if (const auto* external = expr.as<External>())
+      return std::ranges::count(external->references, operand) > 0;
     return expr.as<Atomic>() != nullptr && operand == 0;
   }
 
  private:
+  static Needs of_external(const Expr& expr, const External& callee) {
+    // C++ that takes the team guards itself, as is the custom in Kokkos.
+    const auto is_team = [](const Expr& operand) { return operand.type().is(TypeKind::Team); };
+    if (std::ranges::any_of(expr.operands(), is_team)) return {.all_lanes = true};
+    const auto is_local = [&](std::size_t i) { return root_variable(expr[i]).has_value(); };
+    const bool changes_only_locals = !callee.references.empty() && callee.written.empty() &&
+                                     std::ranges::all_of(callee.references, is_local);
+    return {.one_lane = callee.effect == Effect::Writes && !changes_only_locals};
+  }
+
   Needs of_function(FunctionId id) {
     if (const auto [known, is_new] = functions_.emplace(id, Needs{}); !is_new) return known->second;
     Needs needs;

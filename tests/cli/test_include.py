@@ -69,6 +69,7 @@ REFUSALS = [
     ("tools.flip(p)", "cannot be called with (tools::Point)"),
     ("p.z = 1", "no public field 'z'"),
     ("p.x = 1", "[shared-write]"),
+    ("s: tools.Segment = tools.Point()", "the annotation says another class"),
     ("q = tools.Point(); r = q; r.x = 1", "[aliasing]"),
     ("marks = tools.Segment().marks", "an element at a time"),
     ("TOOLS_WIDTH = v[i]; w[i] = TOOLS_WIDTH", "is also a macro"),
@@ -106,6 +107,33 @@ def test_only_views_that_cpp_may_store_into_count_as_written(pk2cpp):
     text = pk2cpp.ok("--program", "writes.py")
     for n, (code, writes) in enumerate(WRITES.items()):
         assert f"v{n}.for_{'writing' if writes else 'reading'}(" in text, code
+
+
+LIBRARY = """\
+import pykokkos as pk
+
+tools = pk.include("tools.hpp")
+
+@pk.function
+def norm(p: tools.Point):
+    return p.dot(p)
+
+@pk.workunit
+def rows(team: pk.TeamMember, v: pk.View1D[pk.double], p: tools.Point):
+    q = tools.Point(norm(p))
+    q.scale(2)
+    whole = tools.team_sum(team, v)
+    tools.store(v, team.league_rank(), whole + q.x)
+"""
+
+
+def test_one_lane_stores_but_all_call_what_takes_the_team(pk2cpp):
+    shutil.copy(CPP / "tools.hpp", ".")
+    Path("rows.py").write_text(LIBRARY)
+    before, guarded = pk2cpp.ok("--library", "rows.py").split("Kokkos::single(")
+    assert "q.scale(" in before and "tools::team_sum(" in before
+    assert "tools::store(" in guarded
+    assert pk2cpp.ok("check", "rows.py") == ""
 
 
 PROGRAM = """\

@@ -64,7 +64,7 @@ class Compiler : private tooling::ToolAction {
 
   bool configure(const Words& flags, const Words& job) {
     // The driver finds Clang's own headers, and the standard library, from its path.
-    Words words = {PK2CPP_CLANG_ROOT "/bin/clang++", "-w", "-fno-spell-checking",
+    Words words = {std::string(PK2CPP_CLANG_ROOT) + "/bin/clang++", "-w", "-fno-spell-checking",
                    "-fno-caret-diagnostics", "-ftemplate-backtrace-limit=0"};
     words.insert(words.end(), flags.begin(), flags.end());
     words.insert(words.end(), job.begin(), job.end());
