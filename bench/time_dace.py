@@ -53,7 +53,9 @@ def time_against_baseline(options: argparse.Namespace) -> None:
     libraries = shlex.split(output_of(options.pk2cpp, "config", "--ldflags"))
     shutil.copy(options.baseline, options.folder / "baseline.hpp")
     driver = options.folder / "driver"
-    output_of(*compiler, f"-I{options.folder}", BENCH / "gemver_timing.cpp", *libraries, "-o", driver)
+    output_of(
+        *compiler, f"-I{options.folder}", BENCH / "gemver_timing.cpp", *libraries, "-o", driver
+    )
     for n in options.n:
         generated, tuned = map(float, output_of(driver, str(n)).split()[-2:])
         print(
@@ -111,7 +113,12 @@ def parse_options() -> argparse.Namespace:
     add("--size", default="large", help="for the programs")
     add("--dace-python", type=os.path.abspath, help="a Python that has DaCe")
     add("--gpu", action="store_true", help="give pk2cpp CuPy arrays")
-    add("--limit", type=float, default=30, help="seconds; a longer call is stopped, and counts as this")
+    add(
+        "--limit",
+        type=float,
+        default=30,
+        help="seconds; a longer call is stopped, and counts as this",
+    )
     return parser.parse_args()
 
 

@@ -19,7 +19,7 @@ constexpr int recurrences_at_once = 8;
 constexpr int strip_of_one_pass = 1024;
 constexpr int strip_of_many_passes = 128;  // So that the strip stays in the cache.
 constexpr int strip_in_turn = 16;
-constexpr int unknown_trips = 16;
+constexpr int unknown_trips = 64;
 
 /// About how many innermost iterations one iteration of `loop` runs, by its deepest nest.
 Expr cost_of(const Stmt& loop, const Effects& effects) {
@@ -47,9 +47,11 @@ Expr cost_of(const Stmt& loop, const Effects& effects) {
   return cost;
 }
 
-/// Whether the length of an inner loop depends on the index.
+/// Whether the index decides the length of an inner loop, or whether the body's loops run at all.
 bool is_uneven(const For& loop) {
-  bool uneven = false;
+  const auto* guard = loop.body.size() == 1 ? loop.body[0].as<If>() : nullptr;
+  bool uneven = guard != nullptr && !is_innermost(loop) &&
+                ir::mentions(guard->branches[0].condition, loop.index);
   walk(loop.body, [&](const Stmt& stmt) {
     const auto* inner = stmt.as<For>();
     uneven =
@@ -79,6 +81,11 @@ bool belongs_inside(const Stmt& loop, bool has_recurrence, const Program& progra
     inner += count_strided(program.effects(stmt), stmt.as<For>()->index);
   });
   return has_recurrence ? own == 0 : own < inner;
+}
+
+bool may_branch(const Expr& part) {
+  return !part.operands().empty() && part.as<Cast>() == nullptr && !part.is(BinaryOp::Add) &&
+         !part.is(BinaryOp::Subtract) && !part.is(BinaryOp::Multiply);
 }
 
 void allocate_privately(Block& block) {
@@ -146,7 +153,9 @@ class HostScheduler {
       return Block{std::move(*sweep)};
     }
     // Points with loops of their own are work enough to share.
-    if (auto sweep = depth_of(loop.body) > 1 ? as_wavefront(stmt, scope, program_) : std::nullopt) {
+    if (auto sweep = depth_of(loop.body) > 1
+                         ? as_wavefront(with_bands(stmt, scope), scope, program_)
+                         : std::nullopt) {
       return Block{schedule_parts(std::move(*sweep), scope)};
     }
     if (!carried.ordered.empty()) {
@@ -156,6 +165,18 @@ class HostScheduler {
                                   program_.quoted(carried.ordered[0].first.container)));
     }
     return std::nullopt;
+  }
+
+  /// Turns a wavefront that is the loop's whole body into bands, to be the points of a larger one.
+  Stmt with_bands(Stmt stmt, const Scope& scope) const {
+    For& loop = *stmt.as<For>();
+    if (only_child(stmt) == nullptr) return stmt;
+    if (auto bands =
+            as_short_wavefronts(loop.body[0], recurrences_at_once, scope.inside(loop), program_)) {
+      count_by_one(*bands->as<For>(), program_);
+      loop.body = {std::move(*bands)};
+    }
+    return stmt;
   }
 
   std::vector<Expr> arguments_for(const Stmt& stmt) const {
@@ -192,7 +213,14 @@ class HostScheduler {
         continue;
       }
       if (loop != nullptr) {
-        loop->vectorize = suits_lanes(loop->body) && scope.carried(stmt).is_parallel();
+        loop->vectorize = integer_value(loop->step).value_or(0) != 0 && suits_lanes(loop->body) &&
+                          scope.carried(stmt).is_parallel();
+        // GCC drops its pragma, with a warning, from a loop whose test has a branch.
+        if (loop->vectorize && ir::contains(loop->stop, may_branch)) {
+          const SymbolId stop = program_.temporary("stop", int_type(), stmt.span);
+          result.push_back({Declare{stop, loop->stop}, stmt.span});
+          loop->stop = program_.variable(stop);
+        }
       }
       for_each_block(stmt, scope,
                      [&](Block& nested, const Scope& inside) { use_lanes(nested, inside); });
