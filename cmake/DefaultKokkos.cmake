@@ -41,7 +41,8 @@ if(install_kokkos)
                      COMMAND ${CMAKE_COMMAND} -E touch kokkos.stamp
                      DEPENDS cmake/embedded_kokkos.cmake COMMENT "Building Kokkos" VERBATIM)
   add_custom_target(embedded_kokkos ALL DEPENDS kokkos.stamp)
-  install(DIRECTORY ${embedded}/ DESTINATION lib/pk2cpp/kokkos USE_SOURCE_PERMISSIONS)
+  # Without the dot, a link into PK2CPP_KEEP_DIR would be installed as a link.
+  install(DIRECTORY ${embedded}/. DESTINATION lib/pk2cpp/kokkos USE_SOURCE_PERMISSIONS)
 else()
   find_path(DEFAULT_KOKKOS KokkosConfig.cmake PATHS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH
             ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES ${kokkos_configs} NO_DEFAULT_PATH NO_CACHE)
