@@ -108,8 +108,17 @@ void read_cupy(Datum& datum, nb::handle array) {
     datum.argument.extents[axis] = nb::cast<std::int64_t>(extents[axis]);
     datum.argument.strides[axis] = nb::cast<std::int64_t>(steps[axis]);
   }
-  finish_array(datum, nb::str(nb::object(element.attr(kind))).c_str()[0],
-               nb::cast<std::size_t>(element.attr(itemsize)), static_cast<int>(extents.size()));
+  struct Element {
+    nb::object dtype;
+    char kind;
+    std::size_t bytes;
+  };
+  static Element& last = *new Element{};
+  if (!element.is(last.dtype)) {
+    last = {element, nb::str(nb::object(element.attr(kind))).c_str()[0],
+            nb::cast<std::size_t>(element.attr(itemsize))};
+  }
+  finish_array(datum, last.kind, last.bytes, static_cast<int>(extents.size()));
 }
 
 void read_dlpack(Datum& datum, nb::handle object) {

@@ -63,6 +63,10 @@ Findings::Findings(const Lookups& lookups, std::span<PyObject* const> given)
     : data_(lookups.data_count) {
   objects_.reserve(lookups.all.size());
   for (const Lookup& lookup : lookups.all) {
+    if (lookup.settled_by.is_valid() && lookup.settled_by.is(objects_[lookup.position])) {
+      objects_.push_back(lookup.expected);
+      continue;
+    }
     if (lookup.step == Step::Given) {
       objects_.push_back(nb::borrow(given[lookup.position]));
     } else if (lookup.step == Step::Fixed) {
@@ -114,7 +118,12 @@ ObjectId Recorder::attribute(ObjectId owner, const std::string& name) {
 }
 
 ObjectId Recorder::entry(ObjectId mapping, const std::string& key) {
-  return follow(mapping, Step::Item, key, interned_copy(key));
+  const ObjectId id = follow(mapping, Step::Item, key, interned_copy(key));
+  const nb::handle name = lookups_.all[static_cast<std::size_t>(mapping)].key;
+  Lookup& lookup = lookups_.all[static_cast<std::size_t>(id)];
+  if (name.is(interned_copy("__annotations__")) && (*this)[id].kind == Kind::Library)
+    lookup.settled_by = objects_[static_cast<std::size_t>(mapping)];
+  return id;
 }
 
 ObjectId Recorder::item(ObjectId sequence, std::size_t index) {

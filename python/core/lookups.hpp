@@ -35,6 +35,8 @@ struct Lookup {
   Step step;
   std::size_t position;  // Or the lookup that this one starts from.
   nb::object key = {};
+  nb::object settled_by =
+      {};  // Annotations never change, so this dictionary need not be read again.
 
   Check check = Check::Nothing;
   nb::object expected = {};

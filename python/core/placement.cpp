@@ -10,6 +10,20 @@ namespace {
 // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds addresses as integers.
 void* pointer(std::uintptr_t address) { return reinterpret_cast<void*>(address); }
 
+struct StreamFinder {
+  nb::object type;
+  nb::object current;  // Gives a stream. None if the library is unknown.
+  nb::object handle;   // The name of its attribute.
+};
+
+const StreamFinder& finder_for(PyTypeObject* type) {
+  static auto& known = *new std::map<PyTypeObject*, StreamFinder>;
+  if (const auto found = known.find(type); found != known.end()) return found->second;
+  const nb::object key = nb::borrow(reinterpret_cast<PyObject*>(type));
+  const nb::tuple parts = package().describer.attr("stream_finder")(key);
+  return known[type] = {key, parts[0], parts[1]};
+}
+
 }  // namespace
 
 Target::Target(const std::string& name, bool checked, int device, std::uintptr_t stream,
@@ -83,12 +97,12 @@ void Placement::add_visit(const Datum& datum, bool written) {
 
 void Placement::note_stream(PyTypeObject* type) {
   if (std::exchange(noted_type_, type) == type) return;
-  static nb::dict& finders = *new nb::dict;
-  const nb::handle key = reinterpret_cast<PyObject*>(type);
-  if (!finders.contains(key)) finders[key] = package().describer.attr("stream_finder")(key);
-  const nb::object finder = finders[key];
-  has_unknown_stream_ |= finder.is_none();
-  void* const stream = finder.is_none() ? nullptr : pointer(nb::cast<std::uintptr_t>(finder()));
+  const StreamFinder& finder = finder_for(type);
+  has_unknown_stream_ |= finder.current.is_none();
+  void* const stream =
+      finder.current.is_none()
+          ? nullptr
+          : pointer(nb::cast<std::uintptr_t>(nb::getattr(finder.current(), finder.handle)));
   // CUDA itself orders its default stream with the one that Kokkos makes.
   if (stream != nullptr || target_.has_own_stream()) streams_.push_back(stream);
 }

@@ -183,13 +183,11 @@ def list_as_array(items: list[Any]) -> np.ndarray | None:
     return array if array.dtype.kind in "biufc" else None
 
 
-def stream_finder(kind: type) -> Callable[[], int] | None:
-    """What gives the current stream of the library of an array type, if that is known."""
+def stream_finder(kind: type) -> tuple[Callable[[], Any] | None, str]:
+    """What gives the current stream of an array type's library, and its handle's attribute."""
     libraries = {base.__module__.partition(".")[0] for base in kind.__mro__}
     if "cupy" in libraries:
-        current = sys.modules["cupy"].cuda.get_current_stream
-        return lambda: current().ptr
+        return sys.modules["cupy"].cuda.get_current_stream, "ptr"
     if "torch" in libraries:
-        cuda = sys.modules["torch"].cuda
-        return lambda: cuda.current_stream().cuda_stream
-    return None
+        return sys.modules["torch"].cuda.current_stream, "cuda_stream"
+    return None, ""

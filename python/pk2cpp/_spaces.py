@@ -2,8 +2,11 @@
 
 import contextlib
 import functools
+import itertools
 import operator
 import os
+import sys
+import traceback
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -191,7 +194,11 @@ _OFF = (None, "", "0", "false", "False")
 @functools.cache
 def _warn_of_fallback(wanted: str, fallback: str) -> None:
     message = f"this Kokkos has no {wanted} space, so the program falls back to {fallback}"
-    warnings.warn(message, KernelWarning, stacklevel=1)
+    callers = (
+        frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+    own = sum(1 for _ in itertools.takewhile(lambda package: package == __package__, callers))
+    warnings.warn(message, KernelWarning, stacklevel=own + 1)
 
 
 @functools.lru_cache(maxsize=64)
