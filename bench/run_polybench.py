@@ -55,7 +55,7 @@ def under_pk2cpp(program: Any, symbols: dict[str, int]) -> Call:
     fence = importlib.import_module("pk2cpp").fence
 
     def call(values: list[Any]) -> None:
-        program(*values, **{k: v for k, v in symbols.items() if k not in program.argnames})
+        program(**symbols | dict(zip(program.argnames, values, strict=False)))
         fence()
 
     return call
@@ -70,7 +70,7 @@ def under_dace(program: Any, symbols: dict[str, int], optimise: bool) -> Call:
         auto = importlib.import_module("dace.transformation.auto.auto_optimize")
         sdfg = auto.auto_optimize(sdfg, dace.DeviceType.CPU)
     compiled = sdfg.compile()
-    return lambda values: compiled(**symbols | dict(zip(program.argnames, values, strict=True)))
+    return lambda values: compiled(**symbols | dict(zip(program.argnames, values, strict=False)))
 
 
 def gemver_in_jax() -> tuple[Call, Any]:
