@@ -137,6 +137,7 @@ std::string Interface::description(const Argument& argument) const {
 
 std::string Interface::choice_of(const Variant& variant) const {
   std::vector<std::string> tests;
+  tests.reserve(owner_.deciding.size());
   for (const std::size_t i : owner_.deciding)
     tests.push_back(type_test({"", variant.arguments[i].type}, generics[i]));
   return joined(tests, "&&");
@@ -154,6 +155,7 @@ std::string Interface::condition() const {
 
 std::vector<Requirement> Interface::of_arguments() const {
   std::vector<std::string> deciding;
+  deciding.reserve(owner_.deciding.size());
   for (const std::size_t i : owner_.deciding) deciding.push_back(names[i]);
   std::vector<Requirement> requirements;
   const auto add = [&](std::size_t i) {
@@ -215,6 +217,7 @@ void Interface::write_checks(const std::string& subject,
                              const std::vector<Requirement>& requirements, Writer& out) const {
   if (requirements.empty()) return;
   std::vector<std::string> tests;
+  tests.reserve(requirements.size());
   for (const Requirement& requirement : requirements) tests.push_back(requirement.test);
   out.line("constexpr int " + misfit + " = " + call("pk::first_false", tests) + ";");
   for (std::size_t i = 0; i < requirements.size(); ++i) {

@@ -235,6 +235,7 @@ void Outline::name_exports(NamePool& pool) {
 
 std::string Outline::value_type(const Parallel& parallel) const {
   std::vector<std::string> types;
+  types.reserve(parallel.accumulators.size());
   for (const Accumulator& each : parallel.accumulators)
     types.push_back(type_name(module_[each.symbol].type));
   return types.size() == 1 ? types[0] : "pk::Tuple<" + listed(types) + ">";
@@ -242,6 +243,7 @@ std::string Outline::value_type(const Parallel& parallel) const {
 
 std::string Outline::reducer(const Parallel& parallel) const {
   std::vector<std::string> reducers;
+  reducers.reserve(parallel.accumulators.size());
   for (const Accumulator& each : parallel.accumulators)
     reducers.push_back(reducer_name(each.reducer, module_[each.symbol].type.scalar));
   return reducers.size() == 1 ? reducers[0] : "pk::Combined<" + listed(reducers) + ">";

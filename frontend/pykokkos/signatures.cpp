@@ -68,6 +68,7 @@ void check_declaration(Context& cx, const syntax::Function& declaration, const C
                        const Leading& leading) {
   const std::string& name = workunit.definition->name;
   std::vector<std::string> names;
+  names.reserve(leading.rest.size());
   for (const syntax::Parameter* parameter : leading.rest) names.push_back(parameter->name);
   for (const syntax::Parameter& given : declaration.parameters) {
     const bool is_argument = std::ranges::count(names, given.name) > 0;
