@@ -64,8 +64,11 @@ bool attempt(Kernel& kernel, std::span<PyObject* const> given, live::Freezing fr
   for (std::size_t i = 0; i < kernel.keywords.size(); ++i)
     request.arguments.emplace_back(nb::cast<std::string>(kernel.keywords[i]),
                                    recorder.given(i + 1));
-  if (nb::cast<std::string>(settings.attr("precision")) == "float32")
-    request.precision = ir::Scalar::Float32;
+  const auto precision = nb::cast<std::string>(settings.attr("precision"));
+  for (int scalar = 0; scalar <= static_cast<int>(ir::Scalar::Complex128); ++scalar) {
+    if (ir::name_of(static_cast<ir::Scalar>(scalar)) == precision)
+      request.precision = static_cast<ir::Scalar>(scalar);
+  }
   request.freezing = freezing;
 
   const TranslateOptions options = translate_options(purpose, settings);

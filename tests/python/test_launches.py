@@ -140,6 +140,15 @@ def test_an_atomic_view_and_a_pool():
     assert 45_000 < counts[0] < 55_000
 
 
+def test_real_follows_the_default_precision():
+    def add(i, acc, x: pk.real):
+        acc += x
+
+    assert pk.parallel_reduce(1, add, x=2.5) == 2.5
+    pk.set_default_precision(pk.int32)
+    assert pk.parallel_reduce(1, add, x=2.5) == 2
+
+
 def test_precompile_runs_nothing():
     y = np.zeros(1)
     pk.precompile(pk.parallel_for, 1, axpy, a=1.0, x=np.ones(1), y=y)
