@@ -251,6 +251,11 @@ Signature declared_signature(Context& cx, const Closure& workunit, const Hints& 
   if (hints.declaration != nullptr) check_declaration(cx, *hints.declaration, workunit, leading);
   for (const syntax::Parameter* parameter : leading.rest) {
     Type type = declared_type(cx, parameter->name, annotation(parameter), hints.declaration, uses);
+    if (type.is(TypeKind::Struct) && type.weak) {
+      cx.refuse(
+          Diag::BadAnnotation, parameter->annotation.span,
+          "a launcher cannot take an object of a Python class; pass its fields, or a C++ struct");
+    }
     type.atomic = type.is(TypeKind::View) && declared_atomic(cx, workunit, parameter->name);
     signature.arguments[parameter->name] = type;
   }

@@ -136,6 +136,14 @@ def test_one_lane_stores_but_all_call_what_takes_the_team(pk2cpp):
     assert pk2cpp.ok("check", "rows.py") == ""
 
 
+def test_a_python_class_is_not_taken_for_a_cpp_struct(pk2cpp):
+    write_kernel("v[i] = p.x")
+    with open("kernel.py", "a") as file:
+        file.write("@pk.classtype\nclass Mine:\n    pass\n")
+        file.write("@pk.workunit\ndef other(i: int, p: Mine):\n    print(p.x)\n")
+    assert "an object of a Python class" in errors_by_line(pk2cpp.error("kernel.py"))[10]
+
+
 PROGRAM = """\
 import sys
 import numpy as np
