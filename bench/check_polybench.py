@@ -16,6 +16,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+
 from pk2cpp import _settings, dace
 
 # Of the largest magnitude in the array. Sums may be taken in any order.

@@ -20,7 +20,7 @@ const StreamFinder& finder_for(PyTypeObject* type) {
   static auto& known = *new std::map<PyTypeObject*, StreamFinder>;
   if (const auto found = known.find(type); found != known.end()) return found->second;
   const nb::object key = nb::borrow(reinterpret_cast<PyObject*>(type));
-  const nb::tuple parts = package().describer.attr("stream_finder")(key);
+  const nb::object parts = package().describer.attr("stream_finder")(key);
   return known[type] = {key, parts[0], parts[1]};
 }
 

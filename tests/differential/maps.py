@@ -15,6 +15,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+
 import pk2cpp as pk
 from pk2cpp import _settings
 

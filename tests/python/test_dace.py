@@ -4,9 +4,10 @@ import sys
 
 import dace_programs as programs
 import numpy as np
-import pk2cpp as pk
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+
+import pk2cpp as pk
 from pk2cpp import dace, polybench
 
 
