@@ -38,6 +38,6 @@ int main(int argc, char** argv) {
       }
     }
     Kokkos::fence();
-    std::cout << timer.seconds() / count << std::endl;
+    std::cout << timer.seconds() / count << '\n' << std::flush;
   }
 }

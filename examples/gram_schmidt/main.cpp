@@ -17,7 +17,7 @@ double worse(double error, double difference) {
 
 template <class Real>
 auto on_host(const qr::Matrix<Real>& matrix) {
-  const auto copy = Kokkos::create_mirror(Kokkos::HostSpace(), matrix);
+  auto copy = Kokkos::create_mirror(Kokkos::HostSpace(), matrix);
   Kokkos::deep_copy(copy, matrix);
   return copy;
 }
