@@ -196,7 +196,7 @@ Expr repeat(Context& cx, const Expr& sequence, const Value& times, Span span) {
   Values repeated;
   for (const Value& item : items) repeated.push_back(hold(cx, item));
   while (repeated.size() < items.size() * *known_count)
-    repeated.push_back(Value(repeated[repeated.size() - items.size()]));
+    repeated.push_back(repeated[repeated.size() - items.size()]);
   return list_of(cx, repeated, span);
 }
 

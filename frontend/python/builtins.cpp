@@ -212,9 +212,8 @@ Value extreme(Invocation& call) {
   if (ir::is_complex(type.scalar))
     cx.refuse(Diag::TypeMismatch, call.span(), "complex numbers have no order");
   for (Expr& number : numbers) number = convert(cx, number, type);
-  return numbers.size() == 1
-             ? numbers[0]
-             : call.result(least ? Builtin::Min : Builtin::Max, type, std::move(numbers));
+  return numbers.size() == 1 ? numbers[0]
+                             : call.result(least ? Builtin::Min : Builtin::Max, type, numbers);
 }
 
 Value divmod(Invocation& call) {

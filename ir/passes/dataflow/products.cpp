@@ -111,9 +111,9 @@ std::optional<Block> tile_product(const Stmt& loop, const Scope& scope, const Pr
   for (const Term& term : product->terms) {
     const SymbolId sum = program.temporary("sum", type, span);
     Expr value = program.variable(sum);
-    for (auto factor = term.scale.rbegin(); factor != term.scale.rend(); ++factor) {
-      value = {Binary{BinaryOp::Multiply}, type, span, {*factor, value}};
-    }
+    std::for_each(term.scale.rbegin(), term.scale.rend(), [&](const Expr& factor) {
+      value = {Binary{BinaryOp::Multiply}, type, span, {factor, value}};
+    });
     if (term.negated) value = {Unary{UnaryOp::Negate}, type, span, {value}};
     Block body = {{Evaluate{product->update.with_operands({product->update[0], value})}, span}};
     make_updates_plain(body);
