@@ -34,7 +34,7 @@ class List {
     return (*items_)[static_cast<std::size_t>(index < 0 ? index + size() : index)].value;
   }
 
-  void append(T item) const { items_->push_back({std::move(item)}); }
+  void append(const T& item) const { items_->push_back({item}); }
 
   /// Makes room for `count` items, so that too many fail at once.
   void reserve(Index count) const {
