@@ -233,7 +233,10 @@ Value World::Namespace::call(Context& cx, const Arguments& arguments) const {
 
 std::optional<Type> World::Namespace::as_type(Context& cx) const {
   if (object().kind != Kind::Class) return std::nullopt;
-  return cx.in_kernel() && object().role == "classtype" ? Type{TypeKind::Struct} : Type{};
+  // A class has many records, so a weak one stands for any.
+  return cx.in_kernel() && object().role == "classtype"
+             ? Type{.kind = TypeKind::Struct, .weak = true}
+             : Type{};
 }
 
 std::optional<Value> World::Namespace::read(Context& cx, Span span) const {

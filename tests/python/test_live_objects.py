@@ -144,13 +144,19 @@ def test_classes_inside_kernels_and_the_final_of_a_functor():
         def moved(self):
             return Point(self.x + Point.unit())
 
+    @pk.classtype
+    class Shift:
+        def __init__(self):
+            self.by: float = 10
+
     class Mean:
         def __init__(self):
             self.n = 4
 
         def add(self, i, acc):
-            point = Point(i)
-            point.x += 10
+            shift: Shift = Shift()
+            point: Point = Point(i)
+            point.x += shift.by
             acc += point.moved().x
 
         @pk.function
