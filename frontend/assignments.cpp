@@ -125,7 +125,7 @@ void lower_annotated(Context& cx, const syntax::Stmt& stmt) {
   if (cx.frame->converts && target.is(ExprKind::Name)) {
     annotation = lower_annotation(cx, stmt.exprs[1], cx.scope);
     // A variable that is declared `float` is meant to accumulate in 64 bits.
-    annotation.weak &= ir::is_integer(annotation.scalar);
+    if (annotation.is(TypeKind::Number)) annotation.weak &= ir::is_integer(annotation.scalar);
   }
   const Override element(cx.annotated_element, annotation.is(TypeKind::View)
                                                    ? std::optional(annotation.scalar)
