@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from time_yax import BENCH, positive
 
 import pk2cpp as pk
 
-BENCH = Path(__file__).resolve().parent
 SPACES = {"serial": pk.Serial, "openmp": pk.OpenMP, "cuda": pk.Cuda}
 METHODS = 6
 
@@ -276,12 +276,6 @@ def measure_memory(options: argparse.Namespace, _folder: Path) -> None:
 
 
 PARTS = {"launches": measure_launches, "first": measure_first_calls, "memory": measure_memory}
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
 
 
 def parse_options() -> argparse.Namespace:

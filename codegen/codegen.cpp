@@ -146,15 +146,4 @@ std::string emit_instances(const Module& module) {
   return out.render();
 }
 
-std::string cpp_name(const Module& module, FunctionId id) {
-  const Outline outline(module);
-  return outline.namespace_name + "::" + outline.name(id);
-}
-
-std::string cpp_namespace(const Module& module) { return Outline(module).namespace_name; }
-
-std::string cpp_type(const Module& module, const Type& type) {
-  return Outline(module).type_name(type);
-}
-
 }  // namespace pk2cpp::codegen

@@ -20,11 +20,4 @@ std::string emit_instances(const ir::Module& module);
 
 // For code that is appended to a hosted module's.
 
-/// The qualified name of a launcher, which takes its parameters as the IR has them.
-std::string cpp_name(const ir::Module& module, ir::FunctionId id);
-std::string cpp_namespace(const ir::Module& module);
-
-/// As it is spelt inside that namespace.
-std::string cpp_type(const ir::Module& module, const ir::Type& type);
-
 }  // namespace pk2cpp::codegen

@@ -1,4 +1,5 @@
 // The body of a parallel pattern, whether it is launched or nested.
+#include "frontend/live/protocol.hpp"
 #include "frontend/pykokkos/pykokkos.hpp"
 
 namespace pk2cpp::frontend {
@@ -68,7 +69,8 @@ SymbolId receive_index(Context& cx, const Body& body, const syntax::Parameter& p
 Value final_method(Context& cx, const Closure& workunit) {
   const Span span = workunit.definition->span;
   if (!workunit.self) return none(span);
-  if (workunit.self->entity() != nullptr) return attribute(cx, *workunit.self, "<final>", span);
+  if (workunit.self->entity() != nullptr)
+    return attribute(cx, *workunit.self, std::string(live::final_attribute), span);
   const auto* self = workunit.self->as<HostPath>();
   const std::optional<Value> member =
       self != nullptr ? find_member(cx.instance(self->type).type, "final") : std::nullopt;
