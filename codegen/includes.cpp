@@ -31,16 +31,21 @@ constexpr std::array parts = {
     Part{"interop", " StridedView as_view view_cast "},
     Part{"numbers",
          " abs floordiv max min mod order power real_power shift_left shift_right true_divide "},
+    Part{"planned/launch",
+         " After Before Carries Element Step irregular keeps loop plan planned reads sets stages "
+         "straight updates writes "},
+    Part{"planned/tally", " Fold Tally tallies "},
     Part{"random", " RandomPool draw "},
     Part{"reducers",
          " BAnd BOr Combined Extrema LAnd LOr Located Max MaxLoc Min MinLoc MinMax "
          "MinMaxLoc Prod Sum require_whole_shuffles "},
     Part{"scan", " inclusive_scan parallel_scan "},
     Part{"spaces", " Serial OpenMP Threads Cuda HIP SYCL "},
-    Part{"split", " split "},
+    Part{"split", " read_once split "},
     Part{"team",
          " broadcast lanes league_rank league_size scratch scratch_size team_rank team_size "
          "unflatten "},
+    Part{"terms", " add_in_order gather_and_add "},
     Part{"tuple", " FixedList Tuple get "},
 };
 
@@ -74,6 +79,8 @@ std::set<std::string> support_headers_for(std::string_view code) {
     if (part == parts.end()) return {"pk2cpp.hpp", "pk2cpp/library.hpp"};
     headers.insert("pk2cpp/" + std::string(part->header) + ".hpp");
   }
+  if (code.find("pk::planned::parallel_scan") != std::string_view::npos)
+    headers.insert("pk2cpp/planned/scan.hpp");
   return headers;
 }
 

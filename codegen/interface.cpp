@@ -83,6 +83,7 @@ Interface::Interface(const Module& module, const Outline& outline, const Export&
   result_type = pool.take("Result", true);
   member_type = pool.take("Member", true);
   misfit = pool.take("misfit", true);
+  plan = pool.take("plan", true);
 }
 
 bool Interface::decides(std::size_t argument) const {

@@ -7,6 +7,7 @@
 #include "codegen/function.hpp"
 #include "codegen/interface.hpp"
 #include "codegen/literals.hpp"
+#include "codegen/plan.hpp"
 #include "codegen/wrap.hpp"
 
 namespace pk2cpp::codegen {
@@ -93,14 +94,25 @@ class VariantWriter {
     out_.blank();
   }
 
+  FunctionWriter writer_of(const Kernel& kernel) {
+    return {module_, outline_, kernel.launcher, out_};
+  }
+
+  FunctionWriter::Home home_of(const Kernel& kernel) const {
+    FunctionWriter::Home home{
+        {}, interface_.names + interface_.generic_names(), kernel.tag, interface_.member_type, {}};
+    for (const std::size_t i : kernel.arguments) {
+      home.arguments.push_back(interface_.names[i]);
+      home.generics.push_back(interface_.generics[i]);
+    }
+    return home;
+  }
+
   void write_kernels() {
     for (const Kernel& kernel : variant_.kernels) {
       out_.at(module_[kernel.launcher].span);
       if (owner_.is_functor) write_launchers(kernel);
-      FunctionWriter::Home home{
-          {}, interface_.names + interface_.generic_names(), kernel.tag, interface_.member_type};
-      for (const std::size_t i : kernel.arguments) home.arguments.push_back(interface_.names[i]);
-      FunctionWriter(module_, outline_, kernel.launcher, out_).write_members(*kernel.launch, home);
+      writer_of(kernel).write_members(*kernel.launch, home_of(kernel));
     }
   }
 
@@ -261,10 +273,23 @@ class VariantWriter {
         string_literal(owner_.is_functor ? owner_.name + "::" + kernel.name : launch.label), policy,
         kernel_object(kernel)};
     if (launch.pattern != Pattern::For) arguments.push_back(interface_.result);
+    if (launch.plan) return launch_by_plan(kernel, std::move(arguments));
     const bool console = outline_.needs_console(kernel.launcher);
     if (console) out_.line(call("pk::open_console", {policy}) + ";");
     out_.line(call(functions[static_cast<std::size_t>(launch.pattern)], arguments) + ";");
     if (console) out_.line(call("pk::flush_console", {policy}) + ";");
+  }
+
+  /// `arguments` are those that Kokkos would take.
+  void launch_by_plan(const Kernel& kernel, Words arguments) {
+    if (!has_pattern(kernel, Pattern::Scan)) {
+      FunctionWriter::Home home = home_of(kernel);
+      if (!owner_.is_functor) home.arguments = converted_arguments();
+      const std::string plan = writer_of(kernel).plan_in(*kernel.launch, home);
+      out_.line(assignment("const auto " + interface_.plan, "=", plan) + ";");
+      arguments.insert(arguments.begin() + 2, interface_.plan);
+    }
+    out_.line(call(planned_function(*kernel.launch, outline_), arguments) + ";");
   }
 
   const Module& module_;

@@ -5,31 +5,11 @@
 #include <array>
 
 #include "codegen/wrap.hpp"
+#include "ir/analysis/effects.hpp"
 
 namespace pk2cpp::codegen {
 
 using namespace ir;
-
-namespace {
-
-/// Whether it reports bad input to a kernel, on which the GPU can also just abort.
-bool may_stop(const Expr& expr) {
-  if (expr.is(BinaryOp::Power) && is_signed(expr.type().scalar)) {
-    return integer_value(expr[1]).value_or(-1) < 0;
-  }
-  if (const auto* external = expr.as<External>()) return !external->adapters.empty();
-  return expr.is(Builtin::IntegerRoot) || expr.is(Builtin::TeamScratch) ||
-         expr.is(Builtin::ThreadScratch);
-}
-
-bool writes_to_console(const Expr& expr) {
-  const auto* intrinsic = expr.as<Intrinsic>();
-  return expr.is(Builtin::Printf) || expr.is(Builtin::Print) || expr.is(Builtin::PrintLine) ||
-         expr.is(Builtin::Fail) ||
-         (intrinsic != nullptr && name_of(intrinsic->builtin).starts_with("Checked"));
-}
-
-}  // namespace
 
 std::string_view scalar_name(Scalar scalar) {
   constexpr std::array names = {"bool",

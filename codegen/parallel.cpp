@@ -5,6 +5,7 @@
 
 #include "codegen/function.hpp"
 #include "codegen/literals.hpp"
+#include "codegen/plan.hpp"
 #include "codegen/wrap.hpp"
 
 namespace pk2cpp::codegen {
@@ -42,6 +43,14 @@ std::string_view range_name(Level level) {
   return level == Level::TeamVector ? "Kokkos::TeamVectorRange" : "Kokkos::TeamThreadRange";
 }
 
+std::vector<SymbolId> slots_of(const Plan& plan) {
+  std::vector<SymbolId> slots;
+  for (const Plan::Use& use : plan.uses) {
+    if (use.slot) slots.push_back(*use.slot);
+  }
+  return slots;
+}
+
 /// Kokkos 3.4 sums only whole words by itself.
 bool is_plain_sum(const Parallel& parallel, const Module& module) {
   return parallel.accumulators.size() == 1 && parallel.accumulators[0].reducer == Reducer::Sum &&
@@ -56,25 +65,29 @@ FunctionWriter::Reduction FunctionWriter::prepare_reduction(const Parallel& para
   const std::string type = outline_.value_type(parallel);
   if (parallel.accumulators.size() == 1) {
     const std::string& result = variables_[parallel.accumulators[0].result].name;
-    return {reducer, type, result,
-            is_plain_sum(parallel, module_) ? result : call(reducer, {result}), ""};
+    const bool is_bare = parallel.plan || is_plain_sum(parallel, module_);
+    return {reducer, type, result, is_bare ? result : call(reducer, {result}), ""};
   }
   const std::string results = variables_.fresh("results");
   out_.line(type + " " + results + "{};");
-  return {reducer, type, results, call(reducer, {results}), variables_.fresh("partials")};
+  return {reducer, type, results, parallel.plan ? results : call(reducer, {results}),
+          variables_.fresh("partials")};
 }
 
 std::vector<std::string> FunctionWriter::body_parameters(const Parallel& parallel,
                                                          const Reduction& reduction,
                                                          const std::string& member_type) {
   variables_.open_block();
+  if (parallel.plan && parallel.plan->loop)
+    variables_.note_stage(parallel, slots_of(*parallel.plan));
   std::vector<std::string> parameters;
   for (const SymbolId index : parallel.indices) {
     const bool is_team = module_[index].type.is(TypeKind::Team);
     parameters.push_back(
         parameter(index, is_team ? "const " + member_type + "&" : "const std::int64_t"));
   }
-  if (!reduction.partials.empty()) {
+  for (std::string& slot : slot_parameters(parallel)) parameters.push_back(std::move(slot));
+  if (!reduction.partials.empty() && !parallel.accumulators.empty()) {
     parameters.push_back(reduction.value_type + "& " + reduction.partials);
   } else if (!parallel.accumulators.empty()) {
     parameters.push_back(parameter(parallel.accumulators[0].symbol, reduction.value_type + "&"));
@@ -209,6 +222,27 @@ void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction
   if (console) out_.line(call("pk::flush_console", {policy}) + ";");
 }
 
+void FunctionWriter::launch_by_plan(const Parallel& parallel, const Reduction& reduction) {
+  Dispatch form{planned_function(parallel, outline_),
+                {string_literal(parallel.label), expressions_.loose(parallel.domain[0]).whole()}};
+  if (parallel.pattern != Pattern::Scan) {
+    form.leading.push_back(variables_.fresh("plan"));
+    out_.line(assignment("const auto " + form.leading.back(), "=", plan_of(parallel)) + ";");
+  }
+  if (!parallel.plan->loop) return dispatch(parallel, reduction, form);
+
+  std::vector<std::string> names;
+  for (const auto& [name, part] : stages_of(parallel)) {
+    names.push_back(variables_.fresh(name));
+    out_.open("const auto " + names.back() + " = " + open_lambda(part, reduction));
+    finish_lambda(part, reduction);
+    out_.close("};");
+  }
+  form.leading.push_back(call("pk::stages", names));
+  if (!reduction.argument.empty()) form.leading.push_back(reduction.argument);
+  out_.line(call(form.function, form.leading) + ";");
+}
+
 /// The host has the results by now, so they go back to one worker in a launch of their own.
 void FunctionWriter::launch_final(const Parallel& parallel) {
   const Expr& final_call = *parallel.final_call;
@@ -240,12 +274,22 @@ void FunctionWriter::launch_final(const Parallel& parallel) {
   if (console) out_.line(call("pk::flush_console", {once}) + ";");
 }
 
-void FunctionWriter::write_members(const Parallel& launch, const Home& home) {
+void FunctionWriter::move_in(const Home& home) {
   for (const std::string& name : home.taken) variables_.forbid(name);
   variables_.forbid(home.member_type);
   for (std::size_t i = 0; i < home.arguments.size(); ++i) {
     variables_[function_.parameters[i + 1]].name = home.arguments[i];
+    callers_views_[function_.parameters[i + 1]] = home.generics[i];
   }
+}
+
+std::string FunctionWriter::plan_in(const Parallel& launch, const Home& home) {
+  move_in(home);
+  return plan_of(launch);
+}
+
+void FunctionWriter::write_members(const Parallel& launch, const Home& home) {
+  move_in(home);
   const std::vector<std::string> tag(home.tag.empty() ? 0 : 1, home.tag);
   const auto open = [&](const std::string& name, std::vector<std::string> parameters) {
     parameters.insert(parameters.begin(), tag.begin(), tag.end());
@@ -262,9 +306,15 @@ void FunctionWriter::write_members(const Parallel& launch, const Home& home) {
   if (launch.accumulators.size() > 1) reduction.partials = variables_.fresh("partials");
   if (launch.domain[0].type().is(TypeKind::TeamPolicy))
     out_.line("template <class " + home.member_type + ">");
-  open("operator()", body_parameters(launch, reduction, home.member_type));
-  finish_lambda(launch, reduction);
-  close();
+  const bool is_staged = launch.plan && launch.plan->loop;
+  for (const auto& [name, part] :
+       is_staged ? stages_of(launch) : std::vector<Stage>{{"", launch}}) {
+    std::vector<std::string> parameters = body_parameters(part, reduction, home.member_type);
+    if (is_staged) parameters.insert(parameters.begin(), "pk::" + camel_case(name));
+    open("operator()", parameters);
+    finish_lambda(part, reduction);
+    close();
+  }
 
   if (launch.pattern != Pattern::For && !is_plain_sum(launch, module_)) {
     const std::string into = variables_.fresh("into");
@@ -291,11 +341,10 @@ void FunctionWriter::write_members(const Parallel& launch, const Home& home) {
   close();
 }
 
-void FunctionWriter::run_by_runner(const Parallel& parallel) {
-  std::vector<std::string> leading;
-  for (const Expr& operand : parallel.domain)
-    leading.push_back(expressions_.loose(operand).whole());
+/// Opens the block that they belong to.
+std::vector<std::string> FunctionWriter::runner_parameters(const Parallel& parallel) {
   variables_.open_block();
+  if (parallel.loads) variables_.note_stage(parallel, parallel.loads->values);
   std::vector<std::string> parameters;
   for (const SymbolId index : parallel.indices) {
     const Type& type = module_[index].type;
@@ -304,6 +353,40 @@ void FunctionWriter::run_by_runner(const Parallel& parallel) {
                    ? "const pk::MemberIn<" + template_parameters_[function_.parameters[0]] + ">&"
                    : "const " + outline_.type_name(type)));
   }
+  for (const SymbolId value : parallel.loads ? parallel.loads->values : std::vector<SymbolId>{}) {
+    const std::string type = outline_.type_name(module_[value].type);
+    parameters.push_back(
+        parameter(value, variables_[value].assigned ? type + "&" : "const " + type));
+  }
+  return parameters;
+}
+
+/// Writes the loads as a lambda of their own, and gives the rest as a Parallel whose runner takes
+/// it.
+Parallel FunctionWriter::write_loads(Parallel parallel, std::vector<std::string>& arguments) {
+  const auto rest = parallel.body.begin() + static_cast<std::ptrdiff_t>(parallel.loads->length);
+  Parallel loads = parallel;
+  loads.body.assign(parallel.body.begin(), rest);
+  parallel.body.erase(parallel.body.begin(), rest);
+  arguments.push_back(variables_.fresh("load"));
+  out_.open("const auto " + arguments.back() + " = " + call("[&]", runner_parameters(loads)) +
+            " {");
+  block(loads.body);
+  out_.close("};");
+  variables_.close_block();
+
+  std::vector<std::string> types;
+  for (const SymbolId value : parallel.loads->values)
+    types.push_back(outline_.type_name(module_[value].type));
+  parallel.runner += fmt::format("<{}>", fmt::join(types, ", "));
+  return parallel;
+}
+
+void FunctionWriter::run_by_runner(const Parallel& whole) {
+  std::vector<std::string> leading;
+  for (const Expr& operand : whole.domain) leading.push_back(expressions_.loose(operand).whole());
+  const Parallel parallel = whole.loads ? write_loads(whole, leading) : whole;
+  std::vector<std::string> parameters = runner_parameters(parallel);
   std::vector<std::string> reducers;
   for (const Accumulator& accumulator : parallel.accumulators) {
     const Type& type = module_[accumulator.symbol].type;
@@ -330,7 +413,9 @@ void FunctionWriter::run_by_runner(const Parallel& parallel) {
 void FunctionWriter::write(const Parallel& parallel) {
   if (!parallel.runner.empty()) return run_by_runner(parallel);
   const Reduction reduction = prepare_reduction(parallel);
-  if (parallel.level == Level::Launch) {
+  if (parallel.plan) {
+    launch_by_plan(parallel, reduction);
+  } else if (parallel.level == Level::Launch) {
     launch(parallel, reduction);
   } else {
     dispatch(parallel, reduction, nested_dispatch(parallel, reduction));

@@ -73,11 +73,10 @@ class Inliner {
     for (const std::string& needed : part(header).includes) add(needed);
 
     // Two standalone libraries may meet in one translation unit.
-    std::string guard = std::filesystem::path(header).stem().string();
+    std::string guard = header;
     std::transform(guard.begin(), guard.end(), guard.begin(),
-                   [](unsigned char c) { return std::toupper(c); });
-    text_ += fmt::format("#ifndef PK2CPP_{0}_HPP\n#define PK2CPP_{0}_HPP\n{1}#endif\n\n", guard,
-                         part(header).text);
+                   [](unsigned char c) { return std::isalnum(c) != 0 ? std::toupper(c) : '_'; });
+    text_ += fmt::format("#ifndef {0}\n#define {0}\n{1}#endif\n\n", guard, part(header).text);
   }
 
   void add_declarations_of(const std::set<std::string>& names) {

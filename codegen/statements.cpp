@@ -117,17 +117,20 @@ void FunctionWriter::write(const If& choice) {
 }
 
 /// An int64 that may be spelt several times: the expression itself, or else a new variable.
-Code FunctionWriter::evaluate_once(const Expr& expr, std::string_view name) {
+Code FunctionWriter::evaluate_once(const Expr& expr, std::string_view name, Scalar held) {
   Code code = expressions_.loose(expr);
   if (can_repeat(expr) && !expr.is(Builtin::CheckedStep)) return code;
-  Code variable{variables_.fresh(name), Precedence::Postfix, Scalar::Int64, code.facts};
-  out_.line(assignment("const std::int64_t " + variable.text, "=", code.whole()) + ";");
+  Code variable{variables_.fresh(name), Precedence::Postfix, held, code.facts};
+  out_.line(
+      assignment(fmt::format("const {} {}", scalar_name(held), variable.text), "=", code.whole()) +
+      ";");
   return variable;
 }
 
 void FunctionWriter::write(const For& loop) {
   const Code start = expressions_.loose(loop.start);
-  const Code stop = evaluate_once(loop.stop, "stop");
+  const Scalar counter = module_[loop.index].type.scalar;
+  const Code stop = evaluate_once(loop.stop, "stop", counter);
   const Code step = evaluate_once(loop.step, "step");
   variables_.open_block();
   const std::string index = variables_.declare(loop.index);
@@ -147,8 +150,8 @@ void FunctionWriter::write(const For& loop) {
   } else if (step.is_literal && stride < 0 && stride != lowest(Scalar::Int64)) {
     advance = index + " -= " + to_string(-stride);
   }
-  const std::string clauses =
-      fmt::format("std::int64_t {} = {};{}{};{}{}", index, start.whole(), gap, test, gap, advance);
+  const std::string clauses = fmt::format("{} {} = {};{}{};{}{}", scalar_name(counter), index,
+                                          start.whole(), gap, test, gap, advance);
   if (loop.vectorize) out_.line("PK2CPP_VECTORIZE");
   out_.open("for (" + aligned(clauses) + ") {");
   block(loop.body);

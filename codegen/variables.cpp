@@ -1,5 +1,7 @@
 #include "codegen/variables.hpp"
 
+#include <algorithm>
+
 namespace pk2cpp::codegen {
 
 using namespace ir;
@@ -12,6 +14,12 @@ Variables::Variables(const Module& module, const Outline& outline, const Functio
 
 const std::string& Variables::declare(SymbolId id) {
   return uses_[id].name = pool_.take(module_[id].name, module_[id].temporary);
+}
+
+void Variables::note_stage(const Parallel& stage, const std::vector<SymbolId>& shared) {
+  for (const SymbolId index : stage.indices) uses_[index] = {};
+  for (const SymbolId id : shared) uses_[id] = {};
+  walk(stage.body, [&](const Stmt& stmt) { note(stmt); });
 }
 
 void Variables::expect(SymbolId id) {
@@ -36,6 +44,13 @@ void Variables::note(const Stmt& stmt) {
   } else if (const auto* parallel = stmt.as<Parallel>()) {
     for (const SymbolId index : parallel->indices) expect(index);
     if (parallel->is_final) expect(*parallel->is_final);
+    if (parallel->loads)
+      std::ranges::for_each(parallel->loads->values, [&](SymbolId id) { expect(id); });
+    const Plan plan = parallel->plan.value_or(Plan{});
+    for (const Plan::Use& use : plan.uses) {
+      if (use.view) uses_[*use.view].mentioned = uses_[*use.view].read = true;
+      if (use.slot) expect(*use.slot);
+    }
     for (const Accumulator& accumulator : parallel->accumulators) {
       expect(accumulator.symbol);
       if (parallel->accumulators.size() == 1 || !parallel->runner.empty()) {

@@ -30,6 +30,9 @@ class Variables {
 
   void forbid(const std::string& name) { pool_.forbid(name); }
 
+  /// Makes the indices, and what the stages of a body share, count as used only if this one does.
+  void note_stage(const ir::Parallel& stage, const std::vector<ir::SymbolId>& shared);
+
   void open_block() { pool_.open_block(); }
   void close_block() { pool_.close_block(); }
 

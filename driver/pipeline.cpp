@@ -15,7 +15,11 @@
 #include "ir/passes/gather_atomics.hpp"
 #include "ir/passes/hazards.hpp"
 #include "ir/passes/lanes.hpp"
+#include "ir/passes/narrow_counters.hpp"
+#include "ir/passes/planning/plans.hpp"
+#include "ir/passes/single_reads.hpp"
 #include "ir/passes/split_reductions.hpp"
+#include "ir/passes/vectorise_terms.hpp"
 #include "ir/printer.hpp"
 #include "ir/verifier.hpp"
 
@@ -96,6 +100,10 @@ void run_passes(ir::Module& module, const TranslateOptions& options, const Sourc
   if (options.checked) pass([&] { ir::insert_checks(module, sources); });
   pass([&] { ir::guard_lanes(module); });
   if (options.optimize) pass([&] { ir::split_reductions(module, remarks); });
+  if (reschedule) pass([&] { ir::mark_single_reads(module, remarks); });
+  if (reschedule) pass([&] { ir::plan_launches(module, remarks); });
+  if (reschedule) pass([&] { ir::vectorise_terms(module, remarks); });
+  if (reschedule) pass([&] { ir::narrow_counters(module, remarks); });
 }
 
 void on_large_stack(const std::function<void()>& task) {

@@ -243,7 +243,7 @@ struct If {
 };
 
 /// Python's range over int64. It declares `index`, which the body does not assign. Nothing in the
-/// body changes `stop` or `step`. A step of 0 runs no iteration.
+/// body changes `stop` or `step`. A step of 0 runs no iteration. A pass may narrow the index.
 struct For {
   SymbolId index;
   Expr start;
@@ -297,7 +297,41 @@ enum class Level {
   ThreadVector,  // Likewise.
   TeamVector,    // Likewise.
   TeamThreadMD,  // `domain` is the Team, then an extent for each index.
-  Host,          // Has a `runner`. The body runs on the host, and shares the variables around it.
+  Host,          // Has a `runner`. The body is no kernel, and shares the variables around it.
+};
+
+/// What a pass has proved about a launch over a range, for <pk2cpp/planned/> to schedule it by.
+struct Plan {
+  struct Use {
+    enum class Kind {
+      Sets,  // `slot` is the iteration's own element of `view`, which it assigns and never reads.
+      Updates,  // Likewise, but it may be read.
+      Keeps,    // `slot` is a variable that lasts from one stage to another. There is no view.
+      Tallies,  // `slot` stands for `view`, which only a Builtin::Tally by `op` touches.
+      Writes,
+      Reads,
+    };
+    Kind kind;
+    std::optional<SymbolId> view;
+    std::optional<SymbolId> slot = std::nullopt;  // The launch declares it.
+
+    /// Empty, or for each axis the position of the index that it moves with, or -1. The index of
+    /// `loop` comes after those of the launch.
+    std::vector<int> follows = {};
+    AtomicOp op = AtomicOp::Add;
+  };
+
+  /// A For of the body, whose range the host can evaluate. What comes before it, its body and what
+  /// comes after it are stages, which share only slots. Iterations do not depend on each other.
+  struct Loop {
+    enum class Carries { Nothing, Sum, State };  // As pk::Carries.
+    std::size_t position;
+    Carries carries;
+  };
+
+  std::vector<Use> uses = {};  // In the order of their kinds, but for the slot of a Sum.
+  int operations = 0;          // About how many one iteration has, or 0 if there is no telling.
+  std::optional<Loop> loop = std::nullopt;
 };
 
 /// Iterations that may run in any order, or at once. It declares its indices, partial results and
@@ -315,13 +349,23 @@ struct Parallel {
   /// Each worker keeps several independent partial results. Set by a pass.
   bool split = false;
 
-  /// A function of <pk2cpp/dataflow.hpp> that calls the body. It takes `domain`, the body and a
-  /// reducer for each accumulator, and it decides what the indices are. Set by a pass.
+  /// A support function that calls the body. It takes `domain`, the body and a reducer for each
+  /// accumulator. It decides what the indices are, and what the results start from. Set by a pass.
   std::string runner = {};
 
   /// Of a reduction at Level::Launch: what one worker evaluates once the results are complete.
   /// Its value, unless it is None, replaces the one result.
   std::optional<Expr> final_call = std::nullopt;
+
+  std::optional<Plan> plan = std::nullopt;
+
+  /// For a runner that calls the first `length` statements of the body apart from the rest. They
+  /// assign `values`, which this declares, and share nothing else with the rest.
+  struct Loads {
+    std::size_t length;
+    std::vector<SymbolId> values;
+  };
+  std::optional<Loads> loads = std::nullopt;
 };
 
 /// Runs the body on one lane of each team, or of each thread. Afterwards all others of that team

@@ -184,6 +184,17 @@ class Printer {
     write(loop.body);
   }
 
+  std::string show(const Plan& plan) {
+    constexpr std::array kinds = {"sets", "updates", "keeps", "tallies", "writes", "reads"};
+    std::string clauses = plan.loop ? ", planned in stages" : ", planned";
+    for (const Plan::Use& use : plan.uses) {
+      clauses +=
+          fmt::format(", {} {}", pick(kinds, use.kind), name(use.view ? *use.view : *use.slot));
+      if (use.view && use.slot) clauses += " as " + typed(*use.slot);
+    }
+    return clauses;
+  }
+
   void write(const Parallel& parallel) {
     std::string clauses;
     for (const Accumulator& partial : parallel.accumulators) {
@@ -195,6 +206,7 @@ class Printer {
     if (parallel.final_call) clauses += ", then " + show(*parallel.final_call);
     if (parallel.split) clauses += ", split";
     if (!parallel.runner.empty()) clauses += ", by " + parallel.runner;
+    if (parallel.plan) clauses += show(*parallel.plan);
     line("parallel {} {} in {}({}){}:", pick(pattern_names, parallel.pattern),
          typed(parallel.indices), pick(level_names, parallel.level), show(parallel.domain),
          clauses);

@@ -294,8 +294,8 @@ class Verifier {
   }
 
   void check(const For& loop) {
-    for (const Type& type :
-         {symbol(loop.index).type, loop.start.type(), loop.stop.type(), loop.step.type()}) {
+    require(is_signed(symbol(loop.index).type.scalar), "a loop's index is an integer");
+    for (const Type& type : {loop.start.type(), loop.stop.type(), loop.step.type()}) {
       require_type(type, int_type(), "a part of a range");
     }
     declare(loop.index, Role::LoopIndex);
@@ -312,7 +312,10 @@ class Verifier {
 
   void check_domain(const Parallel& parallel) {
     const std::vector<Expr>& domain = parallel.domain;
-    if (!parallel.runner.empty()) return require(function_.dataflow, "a runner is in a program");
+    if (!parallel.runner.empty()) {
+      return require(function_.dataflow || parallel.level == Level::Host,
+                     "a runner launches only in a program");
+    }
     if (parallel.level == Level::Launch) {
       require(function_.kind == FunctionKind::Launcher && !context_.in_kernel,
               "a launch is outside a launcher's own code");
@@ -343,6 +346,16 @@ class Verifier {
       require_type(symbol(partial.result).type, symbol(partial.symbol).type,
                    "a reduction's result");
       declare(partial.symbol, Role::PartialResult);
+    }
+    if (parallel.loads) {
+      for (const SymbolId value : parallel.loads->values) declare(value, Role::Local);
+    }
+    if (parallel.plan) {
+      require(parallel.level == Level::Launch, "only a launch has a plan");
+      for (const Plan::Use& use : parallel.plan->uses) {
+        if (use.view) require(visible(*use.view).type.is(TypeKind::View), "a plan uses views");
+        if (use.slot) declare(*use.slot, Role::Local);
+      }
     }
     check(parallel.body);
     forget_after(declared_before);

@@ -92,6 +92,9 @@ std::string describe_cpu() {
 Words float_flags(const Toolchain& toolchain, FloatMode mode) {
   Words flags;
   if (toolchain.compiler_id == "IntelLLVM") flags = {"-fp-model=precise"};  // Its default regroups.
+  // No kernel can see errno or an exception's flag, and keeping them stops loops from vectorising.
+  if (toolchain.compiler_id == "GNU" || toolchain.compiler_id == "Clang")
+    append(flags, {"-fno-math-errno", "-fno-trapping-math"});
   if (mode == FloatMode::Strict) {
     flags.emplace_back("-ffp-contract=off");
     if (toolchain.kokkos.is_nvcc) flags.emplace_back("--fmad=false");

@@ -14,17 +14,11 @@ using Matrix = Kokkos::View<Real**, Kokkos::LayoutLeft>;
 /// Both do the same arithmetic. Fused makes half as many passes over each column.
 enum class Steps { Separate, Fused };
 
-/// A GPU's time goes into launches. A CPU does better with a subtraction that it can vectorise.
-constexpr Steps best_steps =
-    Kokkos::SpaceAccessibility<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>::accessible
-        ? Steps::Separate
-        : Steps::Fused;
-
 template <class Real>
 class Factorizer {
  public:
   /// Replaces A by Q, whose columns are orthonormal, and fills the upper triangle of R.
-  void operator()(const Matrix<Real>& A, const Matrix<Real>& R, Steps steps = best_steps) const {
+  void operator()(const Matrix<Real>& A, const Matrix<Real>& R, Steps steps = Steps::Fused) const {
     const Kokkos::RangePolicy<> rows(0, A.extent(0));
     const auto column = [&](int j) { return Kokkos::subview(A, Kokkos::ALL(), j); };
     for (int k = 0; k < A.extent_int(1); ++k) {

@@ -168,6 +168,59 @@ const Expr* update_in(const Stmt& stmt) {
   return associates ? &evaluate->value : nullptr;
 }
 
+bool only_adds_to(const Block& block, SymbolId sum) {
+  int uses = 0;
+  walk_expressions(block, [&](const Expr& part) { uses += part.is(sum) ? 1 : 0; });
+  bool adds = false;
+  walk(block, [&](const Stmt& stmt) {
+    const auto* assign = stmt.as<Assign>();
+    if (assign == nullptr || !assign->target.is(sum)) return;
+    const Expr& value = assign->value;
+    adds = (value.is(BinaryOp::Add) && (value[0].is(sum) || value[1].is(sum))) ||
+           (value.is(BinaryOp::Subtract) && value[0].is(sum));
+  });
+  return adds && uses == 2;
+}
+
+bool may_stop(const Expr& expr) {
+  if (expr.is(BinaryOp::Power) && is_signed(expr.type().scalar)) {
+    return integer_value(expr[1]).value_or(-1) < 0;
+  }
+  if (const auto* external = expr.as<External>()) return !external->adapters.empty();
+  return expr.is(Builtin::IntegerRoot) || expr.is(Builtin::TeamScratch) ||
+         expr.is(Builtin::ThreadScratch);
+}
+
+bool writes_to_console(const Expr& expr) {
+  const auto* intrinsic = expr.as<Intrinsic>();
+  return expr.is(Builtin::Printf) || expr.is(Builtin::Print) || expr.is(Builtin::PrintLine) ||
+         expr.is(Builtin::Fail) ||
+         (intrinsic != nullptr && name_of(intrinsic->builtin).starts_with("Checked"));
+}
+
+bool reaches(const Block& block, const Module& module,
+             const std::function<bool(const Expr&)>& test) {
+  std::vector<const Block*> pending = {&block};
+  std::set<FunctionId> seen;
+  bool found = false;
+  while (!pending.empty() && !found) {
+    const Block& next = *pending.back();
+    pending.pop_back();
+    walk_expressions(next, [&](const Expr& part) {
+      found = found || test(part);
+      const auto* call = part.as<Call>();
+      if (call != nullptr && seen.insert(call->function).second)
+        pending.push_back(&module[call->function].body);
+    });
+  }
+  return found;
+}
+
+bool needs_console(const Block& block, const Module& module) {
+  return reaches(block, module,
+                 [](const Expr& part) { return writes_to_console(part) || may_stop(part); });
+}
+
 bool contains(const Expr& expr, const std::function<bool(const Expr&)>& test) {
   return test(expr) || std::any_of(expr.operands().begin(), expr.operands().end(),
                                    [&](const Expr& operand) { return contains(operand, test); });

@@ -69,6 +69,22 @@ inline Effects effects_of(const Stmt& stmt, const Module& module) {
 /// The Atomic, if the statement is an Update.
 const Expr* update_in(const Stmt& stmt);
 
+/// Whether all that a block without loops does with the variable is to add at most one term to it.
+bool only_adds_to(const Block& block, SymbolId sum);
+
+/// Whether an expression in the block, or in a function that it calls, satisfies `test`.
+bool reaches(const Block& block, const Module& module,
+             const std::function<bool(const Expr&)>& test);
+
+/// Whether this operation itself prints, or reports a failed check.
+bool writes_to_console(const Expr& expr);
+
+/// Whether this operation itself reports bad input, on which a GPU can also just abort.
+bool may_stop(const Expr& expr);
+
+/// Whether the block, or a function that it calls, may do either.
+bool needs_console(const Block& block, const Module& module);
+
 /// Whether `expr` or one of its operands satisfies `test`.
 bool contains(const Expr& expr, const std::function<bool(const Expr&)>& test);
 bool mentions(const Expr& expr, const Symbols& symbols);

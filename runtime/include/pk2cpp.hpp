@@ -16,6 +16,9 @@
 #include <pk2cpp/math.hpp>
 #include <pk2cpp/numbers.hpp>
 #include <pk2cpp/percent.hpp>
+#include <pk2cpp/planned/launch.hpp>
+#include <pk2cpp/planned/scan.hpp>
+#include <pk2cpp/planned/tally.hpp>
 #include <pk2cpp/policy.hpp>
 #include <pk2cpp/program.hpp>
 #include <pk2cpp/reducers.hpp>
@@ -25,5 +28,6 @@
 #include <pk2cpp/split.hpp>
 #include <pk2cpp/strings.hpp>
 #include <pk2cpp/team.hpp>
+#include <pk2cpp/terms.hpp>
 #include <pk2cpp/tuple.hpp>
 #include <pk2cpp/view.hpp>

@@ -7,6 +7,7 @@ one. Only a scatter, whose target the map does not otherwise touch, takes its in
 """
 
 import argparse
+import contextlib
 import random
 import runpy
 import sys
@@ -214,6 +215,16 @@ def differences(label, found, expected):
     ]
 
 
+@contextlib.contextmanager
+def configured(**changes):
+    options = {k: v for k, v in vars(_settings.current).items() if k != "precision"}
+    _settings.configure(**options | changes)
+    try:
+        yield
+    finally:
+        _settings.configure(**options)
+
+
 def check(seed, folder, statements=6):
     """What differs for one program, which is left in `folder`."""
     path = Path(folder) / f"maps_{seed}.py"
@@ -221,21 +232,29 @@ def check(seed, folder, statements=6):
     program = runpy.run_path(str(path))["program"]
     small = [(sizes, False) for sizes in SMALL_SIZES] + [(SMALL_SIZES[-1], True)]
     cases = small + [(sizes, False) for sizes in LARGE_SIZES] + [(LARGE_SIZES[-1], True)]
-    options = {
-        name: value for name, value in vars(_settings.current).items() if name != "precision"
-    }
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pk.KernelWarning)
-            _settings.configure(**options | {"optimize": False})
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pk.KernelWarning)
+        with configured(optimize=False):
             plain = results(program, cases)
-            _settings.configure(**options | {"optimize": True})
+        with configured(optimize=True):
             optimised = results(program, cases)
-    finally:
-        _settings.configure(**options)
     return differences(f"{path} with -O0", plain, results(program.interpret, small)) + differences(
         f"{path} with the passes", optimised, plain
     )
+
+
+def run_seeds(options, check_one):
+    """Gives the exit status."""
+    folder, failures = tempfile.mkdtemp(prefix="pk2cpp-differential-"), 0
+    for seed in range(options.seed, options.seed + options.count):
+        try:
+            found = check_one(seed, folder)
+        except (pk.TranslationError, pk.ToolchainError, RuntimeError) as error:
+            found = [f"seed {seed}, in {folder}: {str(error)[:2000]}"]
+        print(*found[:4] or [f"{seed} agrees"], sep="\n", flush=True)
+        failures += bool(found)
+    print(f"{failures} of {options.count} programs differ")
+    return 1 if failures else 0
 
 
 def main():
@@ -244,16 +263,7 @@ def main():
     parser.add_argument("--count", type=int, default=20)
     parser.add_argument("--statements", type=int, default=6, help="in each program")
     options = parser.parse_args()
-    folder, failures = tempfile.mkdtemp(prefix="pk2cpp-maps-"), 0
-    for seed in range(options.seed, options.seed + options.count):
-        try:
-            found = check(seed, folder, options.statements)
-        except (pk.TranslationError, pk.ToolchainError, RuntimeError) as error:
-            found = [f"{folder}/maps_{seed}.py: {str(error)[:2000]}"]
-        print(*found[:4] or [f"{seed} agrees"], sep="\n", flush=True)
-        failures += bool(found)
-    print(f"{failures} of {options.count} programs differ")
-    return 1 if failures else 0
+    return run_seeds(options, lambda seed, folder: check(seed, folder, options.statements))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,8 @@ using Space = Kokkos::DefaultExecutionSpace;
 template <class Policy, class ValuesView, class StepsView, class OutView>
 void explore(const Policy& policy, const ValuesView& values, const StepsView& steps,
              const OutView& out) {
-  Kokkos::parallel_for("explore", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+  const auto plan = pk::plan(pk::irregular, pk::writes(out), pk::reads(values), pk::reads(steps));
+  pk::planned::parallel_for("explore", policy, plan, KOKKOS_LAMBDA(const std::int64_t i) {
     std::int64_t n = values(i);
 
     bool completed = true;

@@ -55,7 +55,8 @@ KOKKOS_INLINE_FUNCTION double Reservoir_share(std::int64_t i, double inflow) {
 
 template <class Policy, class CellsView>
 void Reservoir_pour(const Policy& policy, double inflow, bool sealed, const CellsView& cells) {
-  Kokkos::parallel_for("pour", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+  const auto plan = pk::plan(pk::straight<22>, pk::writes(cells));
+  pk::planned::parallel_for("pour", policy, plan, KOKKOS_LAMBDA(const std::int64_t i) {
     if (!sealed) {
       cells(i, pk::mod(i, 2)) += Reservoir_share(i, inflow);
     }
@@ -65,8 +66,9 @@ void Reservoir_pour(const Policy& policy, double inflow, bool sealed, const Cell
 template <class Policy, class CellsView>
 double Reservoir_measure(const Policy& policy, const CellsView& cells) {
   double result = 0.0;
-  Kokkos::parallel_reduce(
-      "Reservoir_measure", policy,
+  const auto plan = pk::plan(pk::straight<5>, pk::reads(cells));
+  pk::planned::parallel_reduce<pk::Sum<double>>(
+      "Reservoir_measure", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, double& acc) {
         acc += cells(i, 0) - 3.0 * cells(i, 1);
       },
@@ -87,7 +89,8 @@ KOKKOS_INLINE_FUNCTION double Reservoir_share_2(std::int64_t i, double inflow) {
 
 template <class Policy, class CellsView>
 void Reservoir_pour_2(const Policy& policy, double inflow, bool sealed, const CellsView& cells) {
-  Kokkos::parallel_for("pour", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+  const auto plan = pk::plan(pk::straight<22>, pk::writes(cells));
+  pk::planned::parallel_for("pour", policy, plan, KOKKOS_LAMBDA(const std::int64_t i) {
     if (!sealed) {
       cells(i, pk::mod(i, 2)) += Reservoir_share_2(i, inflow);
     }
@@ -97,8 +100,9 @@ void Reservoir_pour_2(const Policy& policy, double inflow, bool sealed, const Ce
 template <class Policy, class CellsView>
 double Reservoir_measure_2(const Policy& policy, const CellsView& cells) {
   double result = 0.0;
-  Kokkos::parallel_reduce(
-      "Reservoir_measure", policy,
+  const auto plan = pk::plan(pk::straight<5>, pk::reads(cells));
+  pk::planned::parallel_reduce<pk::Sum<double>>(
+      "Reservoir_measure", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, double& acc) {
         acc += cells(i, 0) - 3.0 * cells(i, 1);
       },

@@ -11,27 +11,33 @@ using Space = Kokkos::DefaultExecutionSpace;
 
 template <class Policy, class GridView, class AboveView>
 void count(const Policy& policy, const GridView& grid, const AboveView& above) {
-  Kokkos::parallel_for("count", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    std::int32_t above_sum = 0;
-    for (std::int64_t j = 0; j < 5; ++j) {
-      if (grid(i, j) < 1.0) {
-        above_sum += std::int64_t{1};
-      }
-    }
-    if (above_sum != 0) {
-      pk::atomic_fetch_add(&above(pk::mod(i, 2)), above_sum);
-    }
-  });
+  const auto plan = pk::plan(pk::irregular, pk::tallies<pk::Fold::Add>(above), pk::reads(grid));
+  pk::planned::parallel_for(
+      "count", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t i, pk::Tally<std::int32_t, pk::Fold::Add>& above_tally) {
+        std::int32_t above_sum = 0;
+        for (std::int64_t j = 0; j < 5; ++j) {
+          if (grid(i, j) < 1.0) {
+            above_sum += std::int64_t{1};
+          }
+        }
+        if (above_sum != 0) {
+          above_tally.fold(pk::mod(i, 2), above_sum);
+        }
+      });
 }
 
 // The two views may be one, so each update must be made before the next read.
 template <class Policy, class SourceView, class TotalView>
 void double_(const Policy& policy, const SourceView& source, const TotalView& total) {
-  Kokkos::parallel_for("double", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    for (std::int64_t j = 0; j < 3; ++j) {
-      pk::atomic_fetch_add(&total(i), source(i));
-    }
-  });
+  const auto plan = pk::plan(pk::irregular, pk::tallies<pk::Fold::Add>(total), pk::reads(source));
+  pk::planned::parallel_for(
+      "double", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t i, pk::Tally<std::int32_t, pk::Fold::Add>& total_tally) {
+        for (std::int64_t j = 0; j < 3; ++j) {
+          total_tally.fold(i, source(i));
+        }
+      });
 }
 
 void top_level() {

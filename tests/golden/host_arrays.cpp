@@ -11,9 +11,12 @@ using Space = Kokkos::DefaultExecutionSpace;
 
 template <class Policy, class ValuesView>
 void double_(const Policy& policy, const ValuesView& values) {
-  Kokkos::parallel_for("double", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    values(i) *= 2;
-  });
+  const auto plan = pk::plan(pk::straight<3>, pk::updates<0>(values));
+  pk::planned::parallel_for(
+      "double", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t /*i*/, std::int64_t& values_i) {
+        values_i *= 2;
+      });
 }
 
 void main() {

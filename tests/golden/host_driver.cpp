@@ -42,8 +42,9 @@ pk::Ref<BoundedSeries> make_BoundedSeries(std::string name, double bound) {
 template <class Policy>
 double triangle(const Policy& policy, double step) {
   double result = 0.0;
-  Kokkos::parallel_reduce(
-      "triangle", policy,
+  const auto plan = pk::plan(pk::straight<2>);
+  pk::planned::parallel_reduce<pk::Sum<double>>(
+      "triangle", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, double& acc) {
         acc += i * step;
       },

@@ -34,9 +34,12 @@ void sweep(const Policy& policy, const UView& u, const OutView& out) {
 
 template <class Policy, class ValuesView>
 void scale(const Policy& policy, const ValuesView& values) {
-  Kokkos::parallel_for("scale", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    values(i) *= SIDE;
-  });
+  const auto plan = pk::plan(pk::straight<3>, pk::updates<0>(values));
+  pk::planned::parallel_for(
+      "scale", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t /*i*/, std::int64_t& values_i) {
+        values_i *= SIDE;
+      });
 }
 
 void main() {

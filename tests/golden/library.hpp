@@ -6,6 +6,7 @@
 
 #include <pk2cpp/library.hpp>
 #include <pk2cpp/numbers.hpp>
+#include <pk2cpp/planned/launch.hpp>
 #include <pk2cpp/reducers.hpp>
 
 namespace library {
@@ -19,8 +20,8 @@ struct AxpyKernel {
   pk::Input<XView, double, 1> x;
   pk::Output<YView, double, 1> y;
 
-  KOKKOS_FUNCTION void operator()(const std::int64_t i) const {
-    y(i) += a * x(i);
+  KOKKOS_FUNCTION void operator()(const std::int64_t i, pk::Element<YView, double> y_i) const {
+    y_i += a * x(i);
   }
 };
 
@@ -41,7 +42,9 @@ void axpy(const Policy& policy, double a, const XView& x, const YView& y) {
   static_assert(misfit != 3, "axpy: y must be a rank-1 view of non-const double");
   static_assert(misfit != 4, "axpy: the execution space cannot access the memory of x or y");
   if constexpr (misfit == 0) {
-    Kokkos::parallel_for("axpy", pk::policy_of<Space>(policy), AxpyKernel<XView, YView>{a, x, y});
+    const auto plan = pk::plan(pk::straight<5>, pk::updates<0>(y), pk::reads(x));
+    pk::planned::parallel_for("axpy", pk::policy_of<Space>(policy), plan,
+                              AxpyKernel<XView, YView>{a, x, y});
   }
 }
 
@@ -76,8 +79,9 @@ void norm_squared(const Policy& policy, const XView& x, Result&& result) {
   static_assert(misfit != 4,
                 "norm_squared: result must be a double or an accessible rank-0 view of one");
   if constexpr (misfit == 0) {
-    pk::launch_reduction("norm_squared", pk::policy_of<Space>(policy), NormSquaredKernel<XView>{x},
-                         result);
+    const auto plan = pk::plan(pk::straight<4>, pk::reads(x));
+    pk::planned::parallel_reduce<pk::Sum<double>>("norm_squared", pk::policy_of<Space>(policy),
+                                                  plan, NormSquaredKernel<XView>{x}, result);
   }
 }
 
@@ -180,7 +184,9 @@ struct Extent {
     static_assert(misfit != 3,
                   "Extent::widest: result must be a double or an accessible rank-0 view of one");
     if constexpr (misfit == 0) {
-      pk::launch_reduction("Extent::widest", pk::policy_of<Space>(policy), *this, result);
+      const auto plan = pk::plan(pk::straight<3>, pk::reads(x));
+      pk::planned::parallel_reduce<pk::Max<double>>("Extent::widest", pk::policy_of<Space>(policy),
+                                                    plan, *this, result);
     }
   }
 
@@ -240,7 +246,9 @@ struct Extent<XView, HalfView, std::enable_if_t<pk::is_view<XView, float, 1>>> {
     static_assert(misfit != 3,
                   "Extent::widest: result must be a float or an accessible rank-0 view of one");
     if constexpr (misfit == 0) {
-      pk::launch_reduction("Extent::widest", pk::policy_of<Space>(policy), *this, result);
+      const auto plan = pk::plan(pk::straight<3>, pk::reads(x));
+      pk::planned::parallel_reduce<pk::Max<float>>("Extent::widest", pk::policy_of<Space>(policy),
+                                                   plan, *this, result);
     }
   }
 

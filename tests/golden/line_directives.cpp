@@ -24,9 +24,11 @@ std::int64_t sum_cubes(const Policy& policy) {
 #line 12
   std::int64_t result = 0;
 #line 12
-  Kokkos::parallel_reduce(
+  const auto plan = pk::plan(pk::straight<10>);
 #line 12
-      "sum_cubes", policy,
+  pk::planned::parallel_reduce<pk::Sum<std::int64_t>>(
+#line 12
+      "sum_cubes", policy, plan,
 #line 12
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& acc) {
         std::int64_t value = cube(i);

@@ -13,21 +13,26 @@ template <class Policy, class TinyView, class OctetsView, class WordsView, class
           class OutView>
 void widths(const Policy& policy, const TinyView& tiny, const OctetsView& octets,
             const WordsView& words, const LongsView& longs, const OutView& out) {
-  Kokkos::parallel_for("widths", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    // Signed arithmetic has 64 bits.
-    out(i, 0) = static_cast<std::int64_t>(tiny(i)) * tiny(i) * 1000000000;
-    // Unsigned arithmetic wraps at its own width.
-    out(i, 1) = static_cast<std::uint8_t>(static_cast<std::uint32_t>(octets(i)) + octets(i));
-    out(i, 2) = words(i) * words(i) - words(0);
-    out(i, 3) = static_cast<std::int64_t>((longs(i) * longs(i)) >> 40u);
-    out(i, 4) = static_cast<std::int64_t>(octets(i)) - tiny(i);
-    tiny(i) = static_cast<std::int8_t>(pk::floordiv(tiny(i), 3));
-  });
+  const auto plan = pk::plan(pk::straight<30>, pk::updates<0>(tiny), pk::writes(out),
+                             pk::reads(octets), pk::reads(words), pk::reads(longs));
+  pk::planned::parallel_for(
+      "widths", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t i, std::int8_t& tiny_i) {
+        // Signed arithmetic has 64 bits.
+        out(i, 0) = static_cast<std::int64_t>(tiny_i) * tiny_i * 1000000000;
+        // Unsigned arithmetic wraps at its own width.
+        out(i, 1) = static_cast<std::uint8_t>(static_cast<std::uint32_t>(octets(i)) + octets(i));
+        out(i, 2) = words(i) * words(i) - words(0);
+        out(i, 3) = static_cast<std::int64_t>((longs(i) * longs(i)) >> 40u);
+        out(i, 4) = static_cast<std::int64_t>(octets(i)) - tiny_i;
+        tiny_i = static_cast<std::int8_t>(pk::floordiv(tiny_i, 3));
+      });
 }
 
 template <class Policy, class SingleView, class OutView>
 void precisions(const Policy& policy, const SingleView& single, const OutView& out) {
-  Kokkos::parallel_for("precisions", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+  const auto plan = pk::plan(pk::straight<13>, pk::writes(out), pk::reads(single));
+  pk::planned::parallel_for("precisions", policy, plan, KOKKOS_LAMBDA(const std::int64_t i) {
     out(i, 0) = single(i) * 0.1f;  // A literal does not widen.
     out(i, 1) = single(i) * 0.1;
     out(i, 2) = i / 3.0;
@@ -38,7 +43,8 @@ void precisions(const Policy& policy, const SingleView& single, const OutView& o
 
 template <class Policy, class FlagsView, class OutView>
 void conversions(const Policy& policy, double scale, const FlagsView& flags, const OutView& out) {
-  Kokkos::parallel_for("conversions", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+  const auto plan = pk::plan(pk::straight<16>, pk::writes(flags), pk::writes(out));
+  pk::planned::parallel_for("conversions", policy, plan, KOKKOS_LAMBDA(const std::int64_t i) {
     const double i_2 = i;
     std::int64_t k = static_cast<std::int64_t>(i_2 * -1.5);
     k = static_cast<std::int64_t>(k + 0.5);

@@ -12,8 +12,9 @@ using Space = Kokkos::DefaultExecutionSpace;
 template <class Policy>
 std::int64_t weigh(const Policy& policy) {
   std::int64_t result = 0;
-  Kokkos::parallel_reduce(
-      "weigh", policy,
+  const auto plan = pk::plan(pk::straight<3>);
+  pk::planned::parallel_reduce<pk::Sum<std::int64_t>>(
+      "weigh", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& acc) {
         acc += i * i + 1;
       },
@@ -24,8 +25,9 @@ std::int64_t weigh(const Policy& policy) {
 template <class Policy>
 std::int64_t weigh_2(const Policy& policy) {
   std::int64_t result = 0;
-  Kokkos::parallel_reduce(
-      "tail", policy,
+  const auto plan = pk::plan(pk::straight<3>);
+  pk::planned::parallel_reduce<pk::Sum<std::int64_t>>(
+      "tail", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& acc) {
         acc += i * i + 1;
       },
@@ -36,8 +38,9 @@ std::int64_t weigh_2(const Policy& policy) {
 template <class Policy>
 std::int64_t weigh_cell(const Policy& policy) {
   std::int64_t result = 0;
-  Kokkos::parallel_reduce(
-      "weigh_cell", policy,
+  const auto plan = pk::plan(pk::straight<6>);
+  pk::planned::parallel_reduce<pk::Sum<std::int64_t>>(
+      "weigh_cell", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j, const std::int64_t k,
                     std::int64_t& acc) {
         acc += 10000 * i + 100 * j * j + k;
@@ -48,10 +51,11 @@ std::int64_t weigh_cell(const Policy& policy) {
 
 template <class Policy, class GridView>
 void label_cell(const Policy& policy, const GridView& grid) {
-  Kokkos::parallel_for(
-      "label_cell", policy,
-      KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
-        grid(i, j) = 10 * i + j;
+  const auto plan = pk::plan(pk::straight<3>, pk::sets<0, 1>(grid));
+  pk::planned::parallel_for(
+      "label_cell", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j, std::int64_t& grid_ij) {
+        grid_ij = 10 * i + j;
       });
 }
 

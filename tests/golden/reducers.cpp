@@ -12,8 +12,9 @@ using Space = Kokkos::DefaultExecutionSpace;
 template <class Policy, class XView>
 double total(const Policy& policy, const XView& x) {
   double result = 0.0;
-  Kokkos::parallel_reduce(
-      "total", policy,
+  const auto plan = pk::plan(pk::straight<6>, pk::reads(x));
+  pk::planned::parallel_reduce<pk::Sum<double>>(
+      "total", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, double& acc) {
         acc += x(i) / 8.0;
       },
@@ -24,38 +25,41 @@ double total(const Policy& policy, const XView& x) {
 template <class Policy, class XView>
 std::int64_t product(const Policy& policy, const XView& x) {
   std::int64_t result = 0;
-  Kokkos::parallel_reduce(
-      "product", policy,
+  const auto plan = pk::plan(pk::straight<7>, pk::reads(x));
+  pk::planned::parallel_reduce<pk::Prod<std::int64_t>>(
+      "product", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& acc) {
         acc *= pk::mod(x(i), 3) + 1;
       },
-      pk::Prod<std::int64_t>(result));
+      result);
   return result;
 }
 
 template <class Policy, class XView>
 std::int64_t least(const Policy& policy, const XView& x) {
   std::int64_t result = 0;
-  Kokkos::parallel_reduce(
-      "least", policy,
+  const auto plan = pk::plan(pk::straight<3>, pk::reads(x));
+  pk::planned::parallel_reduce<pk::Min<std::int64_t>>(
+      "least", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& acc) {
         if (x(i) < acc) {
           acc = x(i);
         }
       },
-      pk::Min<std::int64_t>(result));
+      result);
   return result;
 }
 
 template <class Policy, class XView>
 double greatest(const Policy& policy, const XView& x) {
   double result = 0.0;
-  Kokkos::parallel_reduce(
-      "greatest", policy,
+  const auto plan = pk::plan(pk::straight<3>, pk::reads(x));
+  pk::planned::parallel_reduce<pk::Max<double>>(
+      "greatest", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, double& acc) {
         acc = pk::max(acc, -100.5 - x(i));
       },
-      pk::Max<double>(result));
+      result);
   return result;
 }
 
@@ -64,15 +68,16 @@ pk::Tuple<std::int64_t, std::int64_t> bits(const Policy& policy, const XView& x)
   std::int64_t common_result = 0;
   std::int64_t seen_result = 0;
   pk::Tuple<std::int64_t, std::int64_t> results{};
-  Kokkos::parallel_reduce(
-      "bits", policy,
+  const auto plan = pk::plan(pk::straight<10>, pk::reads(x));
+  pk::planned::parallel_reduce<pk::Combined<pk::BAnd<std::int64_t>, pk::BOr<std::int64_t>>>(
+      "bits", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, pk::Tuple<std::int64_t, std::int64_t>& partials) {
         std::int64_t& common = pk::get<0>(partials);
         std::int64_t& seen = pk::get<1>(partials);
         common &= x(i) | 80;
         seen |= pk::shift_left(1, pk::mod(x(i), 40));
       },
-      pk::Combined<pk::BAnd<std::int64_t>, pk::BOr<std::int64_t>>(results));
+      results);
   common_result = pk::get<0>(results);
   seen_result = pk::get<1>(results);
   return pk::Tuple<std::int64_t, std::int64_t>{common_result, seen_result};
@@ -83,15 +88,16 @@ pk::Tuple<bool, bool> truths(const Policy& policy, const XView& x, std::int64_t 
   bool every_result = false;
   bool some_result = false;
   pk::Tuple<bool, bool> results{};
-  Kokkos::parallel_reduce(
-      "truths", policy,
+  const auto plan = pk::plan(pk::straight<6>, pk::reads(x));
+  pk::planned::parallel_reduce<pk::Combined<pk::LAnd<bool>, pk::LOr<bool>>>(
+      "truths", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, pk::Tuple<bool, bool>& partials) {
         bool& every = pk::get<0>(partials);
         bool& some = pk::get<1>(partials);
         every = every && x(i) < bound;
         some = some || x(i) > bound;
       },
-      pk::Combined<pk::LAnd<bool>, pk::LOr<bool>>(results));
+      results);
   every_result = pk::get<0>(results);
   some_result = pk::get<1>(results);
   return pk::Tuple<bool, bool>{every_result, some_result};
@@ -103,8 +109,10 @@ pk::Tuple<std::int64_t, double, std::int64_t> moments(const Policy& policy, cons
   double squares_result = 0.0;
   std::int64_t peak_result = 0;
   pk::Tuple<std::int64_t, double, std::int64_t> results{};
-  Kokkos::parallel_reduce(
-      "moments", policy,
+  const auto plan = pk::plan(pk::straight<17>, pk::reads(x));
+  pk::planned::parallel_reduce<pk::Combined<pk::Sum<std::int64_t>, pk::Sum<double>,
+                                            pk::Max<std::int64_t>>>(
+      "moments", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, pk::Tuple<std::int64_t, double, std::int64_t>& partials) {
         std::int64_t& count = pk::get<0>(partials);
         double& squares = pk::get<1>(partials);
@@ -115,7 +123,7 @@ pk::Tuple<std::int64_t, double, std::int64_t> moments(const Policy& policy, cons
         }
         peak = pk::max(x(i), peak);
       },
-      pk::Combined<pk::Sum<std::int64_t>, pk::Sum<double>, pk::Max<std::int64_t>>(results));
+      results);
   count_result = pk::get<0>(results);
   squares_result = pk::get<1>(results);
   peak_result = pk::get<2>(results);

@@ -12,7 +12,7 @@ using Space = Kokkos::DefaultExecutionSpace;
 template <class Policy, class ValuesView, class OutView>
 double running_total(const Policy& policy, const ValuesView& values, const OutView& out) {
   double result = 0.0;
-  Kokkos::parallel_scan(
+  pk::planned::parallel_scan(
       "running_total", policy,
       KOKKOS_LAMBDA(const std::int64_t i, double& acc, const bool final) {
         acc += values(i);
@@ -28,7 +28,7 @@ template <class Policy, class ValuesView, class PackedView>
 std::int64_t pack_multiples(const Policy& policy, const ValuesView& values,
                             const PackedView& packed) {
   std::int64_t result = 0;
-  Kokkos::parallel_scan(
+  pk::planned::parallel_scan(
       "pack", policy,
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& slot, const bool final) {
         if (values(i) % 7 == 0) {
@@ -46,7 +46,7 @@ template <class Policy, class ValuesView, class PackedView>
 std::int64_t pack_multiples_2(const Policy& policy, const ValuesView& values,
                               const PackedView& packed) {
   std::int64_t result = 0;
-  Kokkos::parallel_scan(
+  pk::planned::parallel_scan(
       "pack_multiples", policy,
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& slot, const bool final) {
         if (values(i) % 7 == 0) {

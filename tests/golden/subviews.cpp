@@ -11,9 +11,12 @@ using Space = Kokkos::DefaultExecutionSpace;
 
 template <class Policy, class LineView>
 void bump(const Policy& policy, const LineView& line, std::int64_t amount) {
-  Kokkos::parallel_for("bump", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    line(i) += amount * (i + 1);
-  });
+  const auto plan = pk::plan(pk::straight<5>, pk::updates<0>(line));
+  pk::planned::parallel_for(
+      "bump", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t i, std::int32_t& line_i) {
+        line_i += amount * (i + 1);
+      });
 }
 
 template <class LineView>

@@ -27,7 +27,7 @@ double bilinear(const Policy& policy, std::int64_t rows, std::int64_t columns, c
               pk::split<pk::Sum<double>>(
                   team, 0, columns - j,
                   [&](const std::int64_t i, double& dot) {
-                    dot += matrices(batch, j, i) * x(batch, i);
+                    dot += pk::read_once(matrices, batch, j, i) * x(batch, i);
                   }),
               product);
           row_sum += y(batch, j) * product;

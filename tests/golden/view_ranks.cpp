@@ -30,7 +30,8 @@ void climb(const Policy& policy, const ScalarView& scalar, const V1View& v1, con
 
 template <class Policy, class ScalarView, class V8View>
 void fetch(const Policy& policy, const ScalarView& scalar, const V8View& v8) {
-  Kokkos::parallel_for("fetch", policy, KOKKOS_LAMBDA(const std::int64_t /*i*/) {
+  const auto plan = pk::plan(pk::straight<4>, pk::writes(scalar), pk::reads(v8));
+  pk::planned::parallel_for("fetch", policy, plan, KOKKOS_LAMBDA(const std::int64_t /*i*/) {
     scalar() = v8(1, 0, 1, 0, 1, 0, 1, 2) - v8(1, 0, 1, 0, 0, 0, 1, 2);
   });
 }

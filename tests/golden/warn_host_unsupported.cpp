@@ -4,6 +4,7 @@
 #pragma once
 
 #include <pk2cpp/library.hpp>
+#include <pk2cpp/planned/launch.hpp>
 
 namespace warn_host_unsupported {
 
@@ -15,8 +16,8 @@ struct FillKernel {
   double value;
   pk::Output<OutView, double, 1> out;
 
-  KOKKOS_FUNCTION void operator()(const std::int64_t i) const {
-    out(i) = value * i;
+  KOKKOS_FUNCTION void operator()(const std::int64_t i, pk::Element<OutView, double> out_i) const {
+    out_i = value * i;
   }
 };
 
@@ -33,7 +34,9 @@ void fill(const Policy& policy, double value, const OutView& out) {
   static_assert(misfit != 2, "fill: out must be a rank-1 view of non-const double");
   static_assert(misfit != 3, "fill: the execution space cannot access the memory of out");
   if constexpr (misfit == 0) {
-    Kokkos::parallel_for("fill", pk::policy_of<Space>(policy), FillKernel<OutView>{value, out});
+    const auto plan = pk::plan(pk::straight<2>, pk::sets<0>(out));
+    pk::planned::parallel_for("fill", pk::policy_of<Space>(policy), plan,
+                              FillKernel<OutView>{value, out});
   }
 }
 

@@ -12,8 +12,9 @@ using Space = Kokkos::DefaultExecutionSpace;
 template <class Policy, class CountsView>
 double total(const Policy& policy, const CountsView& counts) {
   double result = 0.0;
-  Kokkos::parallel_reduce(
-      "total", policy,
+  const auto plan = pk::plan(pk::straight<2>, pk::reads(counts));
+  pk::planned::parallel_reduce<pk::Sum<double>>(
+      "total", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, double& acc) {
         acc += counts(i);
       },

@@ -11,14 +11,17 @@ using Space = Kokkos::DefaultExecutionSpace;
 
 template <class Policy, class ValuesView, class OutView>
 void rotate(const Policy& policy, bool wrap, const ValuesView& values, const OutView& out) {
-  Kokkos::parallel_for("rotate", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    out(i) = values(i) + values(pk::extent(values, 0) - 1);
-    if (wrap) {
-      for (std::int64_t k = 0; k < 3; ++k) {
-        out(i) += values(k - 3);
-      }
-    }
-  });
+  const auto plan = pk::plan(pk::irregular, pk::updates<0>(out), pk::reads(values));
+  pk::planned::parallel_for(
+      "rotate", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& out_i) {
+        out_i = values(i) + values(pk::extent(values, 0) - 1);
+        if (wrap) {
+          for (std::int64_t k = 0; k < 3; ++k) {
+            out_i += values(k - 3);
+          }
+        }
+      });
 }
 
 void top_level() {

@@ -12,8 +12,9 @@ using Space = Kokkos::DefaultExecutionSpace;
 template <class Policy, class OctetsView>
 std::int64_t add_bytes(const Policy& policy, const OctetsView& octets) {
   std::int64_t result = 0;
-  Kokkos::parallel_reduce(
-      "add_bytes", policy,
+  const auto plan = pk::plan(pk::straight<2>, pk::reads(octets));
+  pk::planned::parallel_reduce<pk::Sum<std::int64_t>>(
+      "add_bytes", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& total) {
         total += octets(i);
       },
@@ -24,18 +25,20 @@ std::int64_t add_bytes(const Policy& policy, const OctetsView& octets) {
 template <class Policy, class OctetsView>
 std::uint8_t wrap_bytes(const Policy& policy, const OctetsView& octets) {
   std::uint8_t result = 0;
-  Kokkos::parallel_reduce(
-      "wrap_bytes", policy,
+  const auto plan = pk::plan(pk::straight<2>, pk::reads(octets));
+  pk::planned::parallel_reduce<pk::Sum<std::uint8_t>>(
+      "wrap_bytes", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, std::uint8_t& total) {
         total += static_cast<std::uint32_t>(octets(i));
       },
-      pk::Sum<std::uint8_t>(result));
+      result);
   return result;
 }
 
 template <class Policy, class HashesView, class OutView>
 void mix(const Policy& policy, const HashesView& hashes, std::int64_t buckets, const OutView& out) {
-  Kokkos::parallel_for("mix", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+  const auto plan = pk::plan(pk::irregular, pk::writes(out), pk::reads(hashes));
+  pk::planned::parallel_for("mix", policy, plan, KOKKOS_LAMBDA(const std::int64_t i) {
     std::int64_t state = i + 1;
     for (std::int64_t _ = 0; _ < 3; ++_) {
       state = static_cast<std::int64_t>(
@@ -56,7 +59,8 @@ void mix(const Policy& policy, const HashesView& hashes, std::int64_t buckets, c
 
 template <class Policy, class ExtremesView>
 void clip(const Policy& policy, const ExtremesView& extremes) {
-  Kokkos::parallel_for("clip", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+  const auto plan = pk::plan(pk::straight<8>, pk::writes(extremes));
+  pk::planned::parallel_for("clip", policy, plan, KOKKOS_LAMBDA(const std::int64_t i) {
     pk::atomic_fetch_min(&extremes(0),
                          static_cast<std::int32_t>(pk::min(4294967296 + i, 2147483647)));
     pk::atomic_fetch_max(&extremes(1),

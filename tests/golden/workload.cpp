@@ -33,17 +33,21 @@ pk::Ref<Survey> make_Survey(std::int64_t n) {
 
 template <class Policy, class OutputView>
 void kernel(const Policy& policy, const OutputView& output, std::int64_t offset) {
-  Kokkos::parallel_for("kernel", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    output(i) = static_cast<std::int32_t>(i * i - offset);
-  });
+  const auto plan = pk::plan(pk::straight<3>, pk::sets<0>(output));
+  pk::planned::parallel_for(
+      "kernel", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t i, std::int32_t& output_i) {
+        output_i = static_cast<std::int32_t>(i * i - offset);
+      });
 }
 
 template <class Policy, class SquaresView, class GridView>
 void Survey_spread(const Policy& policy, const SquaresView& squares, const GridView& grid) {
-  Kokkos::parallel_for(
-      "spread", policy,
-      KOKKOS_LAMBDA(const std::int64_t row, const std::int64_t i) {
-        grid(row, i) = static_cast<std::int32_t>(squares(i) * (row + 1) - squares(i - 1));
+  const auto plan = pk::plan(pk::straight<7>, pk::sets<0, 1>(grid), pk::reads(squares));
+  pk::planned::parallel_for(
+      "spread", policy, plan,
+      KOKKOS_LAMBDA(const std::int64_t row, const std::int64_t i, std::int32_t& grid_rowi) {
+        grid_rowi = static_cast<std::int32_t>(squares(i) * (row + 1) - squares(i - 1));
       });
 }
 
@@ -59,8 +63,9 @@ void kernel_2(const Policy& policy, const SquaresView& squares) {
 template <class Policy, class SquaresView>
 std::int64_t Survey_add(const Policy& policy, const SquaresView& squares) {
   std::int64_t result = 0;
-  Kokkos::parallel_reduce(
-      "total", policy,
+  const auto plan = pk::plan(pk::straight<2>, pk::reads(squares));
+  pk::planned::parallel_reduce<pk::Sum<std::int64_t>>(
+      "total", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& acc) {
         acc += squares(i);
       },
@@ -71,8 +76,9 @@ std::int64_t Survey_add(const Policy& policy, const SquaresView& squares) {
 template <class Policy, class GridView>
 double kernel_3(const Policy& policy, const GridView& grid) {
   double result = 0.0;
-  Kokkos::parallel_reduce(
-      "kernel", policy,
+  const auto plan = pk::plan(pk::straight<6>, pk::reads(grid));
+  pk::planned::parallel_reduce<pk::Sum<double>>(
+      "kernel", policy, plan,
       KOKKOS_LAMBDA(const std::int64_t i, double& s) {
         s += grid(1, i) / 4.0;
       },
@@ -84,7 +90,7 @@ template <class Policy, class SquaresView, class GridView>
 std::int64_t Survey_accumulate(const Policy& policy, const SquaresView& squares,
                                const GridView& grid) {
   std::int64_t result = 0;
-  Kokkos::parallel_scan(
+  pk::planned::parallel_scan(
       "Survey_accumulate", policy,
       KOKKOS_LAMBDA(const std::int64_t i, std::int64_t& acc, const bool final) {
         acc += pk::mod(squares(i), 4);

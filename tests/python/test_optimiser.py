@@ -123,3 +123,29 @@ def test_pivots_and_short_maps(n):
     eliminate.interpret(*expected)
     for pair in zip(found, expected, strict=True):
         assert_close(*pair)
+
+
+@dace.program
+def relax(a: real[N, M], b: real[N, M], x: real[M], y: real[M]):
+    dots = dace.define_local([N], real)
+    for i, j in dace.map[2 : N - 2, 0:M]:
+        b[i, j] = a[i - 2, j] - a[i + 1, j]
+    for i, j in dace.map[1 : N - 1, 0:M]:
+        a[i, j] = b[i - 1, j] + b[i + 1, j]
+    for i in range(N):
+        for j in dace.map[0:M]:
+            dots[i] += a[i, j] * x[j]
+        for j in dace.map[0:M]:
+            y[j] += a[i, j] * dots[i]
+
+
+@pytest.mark.parametrize(("n", "m"), [(4, 2), (61, 40_000), (1500, 700)])
+def test_sweeps_that_take_turns_at_blocks_of_rows(n, m):
+    a, b, x, y = randoms((n, m), (n, m), m, m)
+    new_a, new_b = a.copy(), b.copy()
+    new_b[2:-2] = a[:-4] - a[3:-1]
+    new_a[1:-1] = new_b[:-2] + new_b[2:]
+    new_y = y + (new_a @ x) @ new_a
+    relax(a, b, x, y)
+    for found, expected in [(a, new_a), (b, new_b), (y, new_y)]:
+        assert_close(found, expected)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ir/passes/dataflow/blocks.hpp"
 #include "ir/passes/dataflow/locals.hpp"
 #include "ir/passes/dataflow/nests.hpp"
 #include "ir/passes/dataflow/products.hpp"
@@ -103,18 +104,29 @@ class HostScheduler {
   /// For code that the calling thread runs.
   Block schedule(Block block, const Scope& scope) {
     Block result;
-    for (Stmt& stmt : block) {
-      std::optional<Block> shared = stmt.as<For>() != nullptr ? share(stmt, scope) : std::nullopt;
-      if (shared) {
-        append(result, std::move(*shared));
-        continue;
+    for (std::span<Stmt> rest = block; !rest.empty();) {
+      std::optional<Blocked> blocked = in_cache_blocks(rest, scope, program_);
+      if (blocked) {
+        For& blocks = *blocked->loop.as<For>();
+        const Scope inside =
+            scope.with_constant(blocked->rows.as<Declare>()->symbol).inside(blocks);
+        for (Stmt& part : std::exchange(blocks.body, {}))
+          append(blocks.body, schedule_one(std::move(part), inside));
+        count_by_one(blocks, program_);
+        append(result, {std::move(blocked->rows), std::move(blocked->loop)});
+      } else {
+        append(result, schedule_one(std::move(rest[0]), scope));
       }
-      result.push_back(schedule_parts(std::move(stmt), scope));
+      rest = rest.subspan(blocked ? blocked->count : 1);
     }
     return result;
   }
 
  private:
+  Block schedule_one(Stmt stmt, const Scope& scope) {
+    std::optional<Block> shared = stmt.as<For>() != nullptr ? share(stmt, scope) : std::nullopt;
+    return shared ? std::move(*shared) : Block{schedule_parts(std::move(stmt), scope)};
+  }
   Stmt schedule_parts(Stmt stmt, const Scope& scope) {
     if (update_in(stmt) != nullptr) make_updates_plain({&stmt, 1});
     const int repeats = stmt.as<If>() == nullptr ? 1 : 0;

@@ -16,18 +16,6 @@ namespace pk2cpp::ir {
 namespace dataflow {
 namespace {
 
-/// Whether a kernel would print or stop, which takes the console that only a plain launch opens.
-bool needs_console(const Block& block, const Module& module) {
-  return contains(block, [&](const Expr& part) {
-    if (const auto* call = part.as<Call>())
-      return needs_console(module[call->function].body, module);
-    return (part.is(BinaryOp::Power) && is_signed(part.type().scalar) &&
-            integer_value(part[1]).value_or(-1) < 0) ||
-           part.is(Builtin::Printf) || part.is(Builtin::Print) || part.is(Builtin::PrintLine) ||
-           part.is(Builtin::Fail) || part.is(Builtin::IntegerRoot);
-  });
-}
-
 class Scheduler {
  public:
   Scheduler(Module& module, FunctionId id, const Sources& sources, Diagnostics& diagnostics,
@@ -47,6 +35,7 @@ class Scheduler {
         {overlaps, version("in_order", " For arguments that overlap or are empty.",
                            schedule_in_order(body_, scope_, program_))});
     order_dependent_maps(body_, scope_);
+    // Only a plain launch opens the console.
     if (optimize && needs_console(body_, program_.module)) {
       program_.remark(function_.span,
                       "did not optimise this program: its tasklets may print or fail");

@@ -201,6 +201,8 @@ class Nest {
       remark(fmt::format("reduced into {} in a register for each", targets), others, atomic);
     }
     append(body, std::move(reduction.before));
+    // An update that has become a plain store has a load to start early.
+    if (reduction.colliding.empty()) make_updates_plain(reduction.loop.body, atomic);
     body.push_back(load_ahead({reduction.loop, nest_.span}, others.back()->index, program_));
     append(body, std::move(reduction.after));
     return kernel(others, bands, std::move(body), atomic);

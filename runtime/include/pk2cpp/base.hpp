@@ -11,6 +11,13 @@
 #define PK2CPP_ON_DEVICE
 #endif
 
+// Goes before a short loop of fixed length, whose arrays a GPU should keep in registers.
+#ifdef PK2CPP_ON_DEVICE
+#define PK2CPP_UNROLL _Pragma("unroll")
+#else
+#define PK2CPP_UNROLL
+#endif
+
 // Goes before a function for host and device that host code also uses on types of its own.
 #ifdef __NVCC__
 #define PK2CPP_ANY_TYPE _Pragma("nv_exec_check_disable")

@@ -134,10 +134,6 @@ inline __device__ __noinline__ void log_call(Call call, const Value* values, std
   }
 }
 
-inline void require_success(cudaError_t status) {
-  if (status != cudaSuccess) raise("RuntimeError", cudaGetErrorString(status));
-}
-
 inline DeviceLog* device_log() {
   static DeviceLog* const log = [] {
     auto* const made = static_cast<DeviceLog*>(

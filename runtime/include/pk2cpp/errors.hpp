@@ -63,4 +63,14 @@ T nonzero(T divisor) {
   return divisor;
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+namespace detail {
+
+inline void require_success(cudaError_t status) {
+  if (status != cudaSuccess) raise("RuntimeError", cudaGetErrorString(status));
+}
+
+}  // namespace detail
+#endif
+
 }  // namespace pk2cpp

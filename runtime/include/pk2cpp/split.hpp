@@ -4,6 +4,7 @@
 // keep several loads in flight on a GPU.
 #pragma once
 
+#include <pk2cpp/footprint.hpp>
 #include <pk2cpp/reducers.hpp>
 #include <pk2cpp/team.hpp>
 
@@ -82,6 +83,38 @@ struct Split {
 };
 
 }  // namespace detail
+
+/// An element that no other thread needs. If neighbouring lanes take neighbouring ones, a GPU
+/// fetches them in long bursts, and leaves its first cache to the elements that threads do share.
+template <class V, class... Indices>
+KOKKOS_FORCEINLINE_FUNCTION auto read_once(const V& view, Indices... indices) {
+  using T = typename detail::ViewTraits<V>::Element;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  if constexpr (detail::unit_axis<V> + 1 == sizeof...(Indices) && std::is_arithmetic_v<T> &&
+                sizeof(T) >= 4) {
+    const T* const address = &view(indices...);
+    std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t> bits;
+    if constexpr (sizeof(T) == 8) {
+      asm volatile("ld.global.L1::no_allocate.L2::256B.b64 %0, [%1];"
+                   : "=l"(bits)
+                   : "l"(address)
+                   : "memory");
+    } else {
+      asm volatile("ld.global.L1::no_allocate.L2::256B.b32 %0, [%1];"
+                   : "=r"(bits)
+                   : "l"(address)
+                   : "memory");
+    }
+    T value;
+    memcpy(&value, &bits, sizeof(T));
+    return value;
+  } else {
+    return static_cast<T>(view(indices...));
+  }
+#else
+  return static_cast<T>(view(indices...));
+#endif
+}
 
 /// Turns the body of a reduction from `start` to `stop` into one for a range of lanes(team).
 template <class Reducer, class Team, class Body>

@@ -2,25 +2,12 @@
 // iterations one iteration stands for; a loop too small to pay for a launch runs in place.
 #pragma once
 
-#include <functional>
 #include <tuple>
 #include <vector>
 
 #include <pk2cpp/dataflow/storage.hpp>
 #include <pk2cpp/reducers.hpp>
-
-// Goes before a loop whose iterations touch nothing that another one writes.
-#if defined(__NVCC__)
-#define PK2CPP_VECTORIZE
-#elif defined(__clang__)
-// Clang warns wherever it cannot follow the advice.
-#pragma clang diagnostic ignored "-Wpass-failed"
-#define PK2CPP_VECTORIZE _Pragma("clang loop vectorize(assume_safety)")
-#elif defined(__GNUC__)
-#define PK2CPP_VECTORIZE _Pragma("GCC ivdep")
-#else
-#define PK2CPP_VECTORIZE
-#endif
+#include <pk2cpp/workers.hpp>
 
 namespace pk2cpp {
 namespace detail {
@@ -35,19 +22,10 @@ Index workers_for(const Where& where, Index count, Index cost) {
       static_cast<Index>(std::min(work / least_per_worker, static_cast<double>(most))), 1);
 }
 
-/// The task's type is erased, so that all of a program's loops share one launch to compile.
-template <class Where>
-void run_workers(const char* label, const Where& where, Index workers,
-                 const std::function<void(Index)>& task) {
-  if (workers == 1) return task(0);
-  Kokkos::parallel_for(label, range_in(where, 0, workers).set_chunk_size(1),
-                       [&task](Index worker) { task(worker); });
-  instance_of(where).fence();
-}
-
-/// Where a worker's share of `count` iterations begins.
-inline Index share_start(Index count, Index worker, Index workers) {
-  return count / workers * worker + std::min(count % workers, worker);
+template <class V>
+Index row_bytes(const V& view) {
+  return Index{sizeof(typename ViewTraits<V>::Element)} * pk2cpp::size(view) /
+         std::max<Index>(pk2cpp::extent(view, 0), 1);
 }
 
 /// Enough partial results to keep the vector units busy.
@@ -73,11 +51,8 @@ template <class Body, class... Reducers>
 inline auto fold_in_ways(Index start, Index stop, const Body& body, Ways<Reducers>... partial) {
   Index i = start;
   for (; stop - i >= ways; i += ways) {
-    // GCC forgets that the iterations are independent if it unrolls before it vectorises.
     PK2CPP_VECTORIZE
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__NVCC__)
-#pragma GCC unroll 4
-#endif
+    PK2CPP_KEEP_ROLLED
     for (int way = 0; way < ways; ++way) body(i + way, partial.parts[way]...);
   }
   auto totals = std::make_tuple(partial.total()...);
@@ -102,7 +77,7 @@ void for_each_share(const char* label, const Where& where, Index start, Index st
       body(worker, first, last);
     }
   };
-  detail::run_workers(label, where, workers, std::cref(task));
+  detail::run_workers(label, detail::instance_of(where), workers, task);
 }
 
 /// Calls body(first, last) for strips of the range, none wider than `widest`.
@@ -110,7 +85,10 @@ template <class Where, class Body>
 void for_each_strip(const char* label, const Where& where, Index start, Index stop, Index cost,
                     Index widest, const Body& body) {
   for_each_share(label, where, start, stop, cost, [&](Index first, Index last) {
-    for (; first < last; first += widest) body(first, std::min(first + widest, last));
+    // A narrow last strip would cost almost as much as a whole one.
+    const Index strips = (last - first + widest - 1) / widest;
+    const Index width = std::min(((last - first + strips - 1) / strips + 7) / 8 * 8, widest);
+    for (; first < last; first += width) body(first, std::min(first + width, last));
   });
 }
 
@@ -126,7 +104,17 @@ void deal_strips(const char* label, const Where& where, Index start, Index stop,
       body(first, std::min(first + width, stop));
     }
   };
-  detail::run_workers(label, where, workers, std::cref(task));
+  detail::run_workers(label, detail::instance_of(where), workers, task);
+}
+
+/// How many rows of each of these views stay in the cache together, from one launch to the next.
+template <class Where, class... Views>
+Index rows_in_cache(const Where& where, const Views&... views) {
+  constexpr Index bytes_per_worker = 1 << 21;
+  constexpr Index fewest_per_worker = 4;
+  const Index bytes = (detail::row_bytes(views) + ... + 1);
+  return std::max(bytes_per_worker / bytes, fewest_per_worker) *
+         detail::instance_of(where).concurrency();
 }
 
 /// Calls body(i, partial...) in the vector lanes of this worker, and gives each reducer its total.
@@ -154,7 +142,7 @@ void reduce_in_shares(const char* label, const Where& where, Index start, Index 
       others[static_cast<std::size_t>(worker - 1)] = totals;
     }
   };
-  detail::run_workers(label, where, workers, std::cref(task));
+  detail::run_workers(label, detail::instance_of(where), workers, task);
   for (const Totals& totals : others) {
     std::apply([&](const auto&... total) { (Reducers::fold(reducers.reference(), total), ...); },
                totals);

@@ -184,7 +184,7 @@ void multiply_on_host(const char* label, const Where& where, const Product& prod
       tiles.add_block(product.rows.within({i, i + height}), {j, j + width});
     }
   };
-  run_workers(label, where, workers, std::cref(task));
+  run_workers(label, instance_of(where), workers, task);
 }
 
 /// Each thread keeps a square of sums in registers. Its columns are a warp apart.

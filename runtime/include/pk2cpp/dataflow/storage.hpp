@@ -7,6 +7,7 @@
 #include <string>
 
 #include <pk2cpp/errors.hpp>
+#include <pk2cpp/footprint.hpp>
 #include <pk2cpp/policy.hpp>
 #include <pk2cpp/view.hpp>
 
@@ -39,36 +40,6 @@ inline std::size_t valid_extent(Index extent) {
   if (extent < 0)
     raise("ValueError", "a local array has the negative extent " + std::to_string(extent));
   return static_cast<std::size_t>(extent);
-}
-
-/// The addresses from a view's first byte to just past its last.
-struct Footprint {
-  std::uintptr_t begin;
-  std::uintptr_t end;
-
-  bool meets(const Footprint& other) const { return begin < other.end && other.begin < end; }
-};
-
-/// Empty if the view is, or if it shows one element at several indices.
-template <class V>
-Footprint footprint(const V& view) {
-  constexpr int rank = ViewTraits<V>::rank;
-  constexpr Index bytes = sizeof(typename ViewTraits<V>::Element);
-  std::array<std::pair<Index, Index>, rank> axes = {};  // Strides and extents.
-  auto begin = reinterpret_cast<std::uintptr_t>(view.data());
-  for (int axis = 0; axis < rank; ++axis) {
-    const auto stride = static_cast<Index>(view.stride(axis)) * bytes;
-    const auto extent = static_cast<Index>(view.extent(axis));
-    if (stride < 0) begin -= static_cast<std::uintptr_t>(-stride * (extent - 1));
-    axes[axis] = {stride < 0 ? -stride : stride, extent};
-  }
-  std::sort(axes.begin(), axes.end());
-  Index length = bytes;
-  for (const auto& [stride, extent] : axes) {
-    if (extent == 0 || (extent > 1 && stride < length)) return {begin, begin};
-    length += stride * (extent - 1);
-  }
-  return {begin, begin + static_cast<std::uintptr_t>(length)};
 }
 
 }  // namespace detail
@@ -166,22 +137,17 @@ auto fetch(const Where& where, const V& view, Indices... indices) {
 
 template <class... Views>
 std::array<detail::Footprint, sizeof...(Views)> footprints(const Views&... views) {
-  return {detail::footprint(views)...};
+  return {detail::footprint(detail::bare(views))...};
 }
 
 /// Whether each element that a program writes has one name. False too if an array is empty.
 template <std::size_t Written, std::size_t Read>
 bool disjoint(const std::array<detail::Footprint, Written>& written,
               const std::array<detail::Footprint, Read>& read) {
-  const auto is_empty = [](const detail::Footprint& one) { return one.begin == one.end; };
-  for (auto one = written.begin(); one != written.end(); ++one) {
-    const auto meets = [&](const detail::Footprint& other) { return one->meets(other); };
-    if (is_empty(*one) || std::any_of(written.begin(), one, meets) ||
-        std::any_of(read.begin(), read.end(), meets)) {
-      return false;
-    }
-  }
-  return std::none_of(read.begin(), read.end(), is_empty);
+  std::array<detail::Footprint, Written + Read> all;
+  std::copy(read.begin(), read.end(), std::copy(written.begin(), written.end(), all.begin()));
+  return detail::are_apart(all.data(), Written, all.size()) &&
+         std::none_of(all.begin(), all.end(), [](const auto& one) { return one.is_empty(); });
 }
 
 }  // namespace pk2cpp

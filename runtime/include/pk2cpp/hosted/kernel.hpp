@@ -13,6 +13,9 @@
 #include <pk2cpp/math.hpp>
 #include <pk2cpp/numbers.hpp>
 #include <pk2cpp/percent.hpp>
+#include <pk2cpp/planned/launch.hpp>
+#include <pk2cpp/planned/scan.hpp>
+#include <pk2cpp/planned/tally.hpp>
 #include <pk2cpp/policy.hpp>
 #include <pk2cpp/reducers.hpp>
 #include <pk2cpp/scan.hpp>
@@ -20,11 +23,16 @@
 #include <pk2cpp/spaces.hpp>
 #include <pk2cpp/split.hpp>
 #include <pk2cpp/team.hpp>
+#include <pk2cpp/terms.hpp>
 #include <pk2cpp/tuple.hpp>
 #include <pk2cpp/view.hpp>
 
 #include <pk2cpp/hosted/interface.hpp>
 #include <pk2cpp/hosted/recoverable.hpp>
+
+#if defined(KOKKOS_ENABLE_OPENMP) && !defined(PK2CPP_HOSTED_RUNTIME)
+extern template void pk2cpp::detail::run_workers(const char*, const Kokkos::OpenMP&, Index, Task);
+#endif
 
 namespace pk2cpp::hosted {
 

@@ -79,3 +79,7 @@ PK2CPP_INSTANTIATE(Kokkos::Cuda)
 #undef PK2CPP_INSTANTIATE
 
 }  // namespace pk2cpp::hosted
+
+#ifdef KOKKOS_ENABLE_OPENMP
+template void pk2cpp::detail::run_workers(const char*, const Kokkos::OpenMP&, Index, Task);
+#endif
