@@ -32,7 +32,8 @@ def find_commands(files: list[Path], clang: Path) -> list[Command]:
         for command in json.loads((ROOT / "build/compile_commands.json").read_text())
     }
     flags = output_of(ROOT / "build/bin/pk2cpp", "config", "--cxxflags").strip()
-    folders = shlex.join([f"-I{ROOT}", f"-I{ROOT}/runtime/include", f"-isystem{WORK}/generated"])
+    ours = [f"-I{ROOT}/{folder}" for folder in ("", "runtime/include", "examples/gram_schmidt")]
+    folders = shlex.join([*ours, f"-isystem{WORK}/generated"])
     commands = []
     for file in files:
         fallback = f"c++ {folders} {flags} -c {shlex.quote(str(file))}"

@@ -1,0 +1,290 @@
+// The workloads in plain Kokkos: the right pattern, layout and tiles for each, and no more tuning.
+#include <cmath>
+
+#include "arrays.hpp"
+
+using namespace suite;
+using Team = Teams::member_type;
+
+SUITE_ENTRY(by_hand_batched_yax) {
+  const auto y = arrays[0].matrix<Right>();
+  const auto A = arrays[1].cube();
+  const auto x = arrays[2].matrix<Right>();
+  const int rows = arrays[1].extent(1);
+  const int columns = arrays[1].extent(2);
+  Kokkos::parallel_reduce(
+      "batched_yax", Teams(arrays[1].extent(0), Kokkos::AUTO, 32),
+      KOKKOS_LAMBDA(const Team& team, double& total) {
+        const int b = team.league_rank();
+        const auto add_row = [&](int j, double& partial) {
+          double product = 0;
+          Kokkos::parallel_reduce(
+              Kokkos::ThreadVectorRange(team, columns),
+              [&](int i, double& sum) { sum += A(b, j, i) * x(b, i); }, product);
+          partial += y(b, j) * product;
+        };
+        double form = 0;
+        Kokkos::parallel_reduce(Kokkos::TeamThreadRange(team, rows), add_row, form);
+        Kokkos::single(Kokkos::PerTeam(team), [&] { total += form; });
+      },
+      result);
+}
+
+SUITE_ENTRY(by_hand_flat_yax) {
+  const auto y = arrays[0].vector();
+  const auto A = arrays[1].matrix();
+  const auto x = arrays[2].vector();
+  const int columns = arrays[1].extent(1);
+  Kokkos::parallel_reduce(
+      "flat_yax", Range(0, y.size()),
+      KOKKOS_LAMBDA(int i, double& total) {
+        double row = 0;
+        for (int j = 0; j < columns; ++j) row += A(i, j) * x(j);
+        total += y(i) * row;
+      },
+      result);
+}
+
+SUITE_ENTRY(by_hand_copy) {
+  const auto c = arrays[0].vector();
+  const auto a = arrays[1].vector();
+  Kokkos::parallel_for(
+      "copy", Range(0, a.size()), KOKKOS_LAMBDA(int i) { c(i) = a(i); });
+}
+
+SUITE_ENTRY(by_hand_scale) {
+  const auto b = arrays[0].vector();
+  const auto c = arrays[1].vector();
+  Kokkos::parallel_for(
+      "scale", Range(0, b.size()), KOKKOS_LAMBDA(int i) { b(i) = factor * c(i); });
+}
+
+SUITE_ENTRY(by_hand_add) {
+  const auto c = arrays[0].vector();
+  const auto a = arrays[1].vector();
+  const auto b = arrays[2].vector();
+  Kokkos::parallel_for(
+      "add", Range(0, a.size()), KOKKOS_LAMBDA(int i) { c(i) = a(i) + b(i); });
+}
+
+SUITE_ENTRY(by_hand_triad) {
+  const auto a = arrays[0].vector();
+  const auto b = arrays[1].vector();
+  const auto c = arrays[2].vector();
+  Kokkos::parallel_for(
+      "triad", Range(0, a.size()), KOKKOS_LAMBDA(int i) { a(i) = b(i) + factor * c(i); });
+}
+
+SUITE_ENTRY(by_hand_dot) {
+  const auto a = arrays[0].vector();
+  const auto b = arrays[1].vector();
+  Kokkos::parallel_reduce(
+      "dot", Range(0, a.size()), KOKKOS_LAMBDA(int i, double& total) { total += a(i) * b(i); },
+      result);
+}
+
+SUITE_ENTRY(by_hand_gups) {
+  const auto table = arrays[0].vector<std::int64_t>();
+  const auto places = arrays[1].vector<int>();
+  Kokkos::parallel_for(
+      "gups", Range(0, places.size()),
+      KOKKOS_LAMBDA(int i) { Kokkos::atomic_add(&table(places(i)), std::int64_t{i}); });
+}
+
+SUITE_ENTRY(by_hand_gather) {
+  const auto found = arrays[0].vector();
+  const auto table = arrays[1].vector();
+  const auto places = arrays[2].vector<int>();
+  Kokkos::parallel_for(
+      "gather", Range(0, found.size()), KOKKOS_LAMBDA(int i) { found(i) = table(places(i)); });
+}
+
+SUITE_ENTRY(by_hand_bytes_and_flops) {
+  const auto c = arrays[0].vector();
+  const auto a = arrays[1].vector();
+  const auto b = arrays[2].vector();
+  const int count = run_time(steps);
+  Kokkos::parallel_for(
+      "bytes_and_flops", Range(0, a.size()), KOKKOS_LAMBDA(int i) {
+        const double rate = a(i);
+        const double gain = b(i);
+        double value = 1;
+        for (int step = 0; step < count; ++step) value = value * rate + gain;
+        c(i) = value;
+      });
+}
+
+SUITE_ENTRY(by_hand_stencil) {
+  const auto next = arrays[0].matrix();
+  const auto old = arrays[1].matrix();
+  const int rows = arrays[0].extent(0);
+  const int columns = arrays[0].extent(1);
+  const Grid inside({1, 1}, {rows - 1, columns - 1}, {on_gpu ? 32 : 8, on_gpu ? 8 : columns});
+  Kokkos::parallel_for(
+      "stencil", inside, KOKKOS_LAMBDA(int i, int j) {
+        const double neighbours = old(i - 1, j) + old(i + 1, j) + old(i, j - 1) + old(i, j + 1);
+        next(i, j) = 0.5 * old(i, j) + 0.125 * neighbours;
+      });
+}
+
+SUITE_ENTRY(by_hand_transpose) {
+  const auto flipped = arrays[0].matrix();
+  const auto A = arrays[1].matrix();
+  const int side = on_gpu ? 16 : 32;
+  const Grid all({0, 0}, {arrays[0].extent(0), arrays[0].extent(1)}, {side, side});
+  Kokkos::parallel_for(
+      "transpose", all, KOKKOS_LAMBDA(int i, int j) { flipped(i, j) = A(j, i); });
+}
+
+SUITE_ENTRY(by_hand_scan) {
+  const auto sums = arrays[0].vector();
+  const auto a = arrays[1].vector();
+  Kokkos::parallel_scan(
+      "scan", Range(0, a.size()),
+      KOKKOS_LAMBDA(int i, double& total, bool is_final) {
+        total += a(i);
+        if (is_final) sums(i) = total;
+      },
+      result);
+}
+
+SUITE_ENTRY(by_hand_histogram) {
+  const auto counts = arrays[0].vector<int>();
+  const auto samples = arrays[1].vector();
+  const int bins = arrays[0].extent(0);
+  // Each team counts in its scratch memory, since atomics on so few counts would queue.
+  using Copy = Kokkos::View<int*, Space::scratch_memory_space, Kokkos::MemoryUnmanaged>;
+  const int teams = on_gpu ? 1024 : Space().concurrency();
+  const std::int64_t count = arrays[1].extents[0];
+  Kokkos::parallel_for(
+      "histogram",
+      Teams(teams, on_gpu ? 256 : 1).set_scratch_size(0, Kokkos::PerTeam(Copy::shmem_size(bins))),
+      KOKKOS_LAMBDA(const Team& team) {
+        const Copy copy(team.team_scratch(0), bins);
+        const int first = static_cast<int>(count * team.league_rank() / teams);
+        const int last = static_cast<int>(count * (team.league_rank() + 1) / teams);
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, bins), [&](int bin) { copy(bin) = 0; });
+        team.team_barrier();
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, first, last), [&](int i) {
+          Kokkos::atomic_add(&copy(static_cast<int>(samples(i) * bins)), 1);
+        });
+        team.team_barrier();
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, bins),
+                             [&](int bin) { Kokkos::atomic_add(&counts(bin), copy(bin)); });
+      });
+}
+
+SUITE_ENTRY(by_hand_lennard_jones) {
+  constexpr double cutoff = 2.5;
+  const auto force = arrays[0].matrix();
+  const auto position = arrays[1].matrix<Right>();
+  const auto neighbours = arrays[2].matrix<Space::array_layout, int>();
+  const auto counts = arrays[3].vector<int>();
+  Kokkos::parallel_for(
+      "lennard_jones", Range(0, counts.size()), KOKKOS_LAMBDA(int i) {
+        const double x = position(i, 0);
+        const double y = position(i, 1);
+        const double z = position(i, 2);
+        double fx = 0;
+        double fy = 0;
+        double fz = 0;
+        const int count = counts(i);
+        for (int n = 0; n < count; ++n) {
+          const int j = neighbours(i, n);
+          const double dx = x - position(j, 0);
+          const double dy = y - position(j, 1);
+          const double dz = z - position(j, 2);
+          const double r2 = dx * dx + dy * dy + dz * dz;
+          if (r2 < cutoff * cutoff) {
+            const double inverse = 1 / r2;
+            const double sixth = inverse * inverse * inverse;
+            const double strength = sixth * (48 * sixth - 24) * inverse;
+            fx += strength * dx;
+            fy += strength * dy;
+            fz += strength * dz;
+          }
+        }
+        force(i, 0) = fx;
+        force(i, 1) = fy;
+        force(i, 2) = fz;
+      });
+}
+
+template <class First, class Second>
+void contract(const Array* arrays) {
+  const auto a = arrays[0].vector();
+  const auto p = arrays[1].matrix<First>();
+  const auto q = arrays[2].matrix<Second>();
+  const int length = arrays[1].extent(1);
+  Kokkos::parallel_for(
+      "contract", Range(0, a.size()), KOKKOS_LAMBDA(int i) {
+        double total = 0;
+        for (int j = 0; j < length; ++j) total += p(i, j) * q(j, i);
+        a(i) = total;
+      });
+}
+
+SUITE_ENTRY(by_hand_contraction_left_right) { contract<Left, Right>(arrays); }
+SUITE_ENTRY(by_hand_contraction_right_left) { contract<Right, Left>(arrays); }
+
+/// Every scalar stays in R, so the host never waits.
+SUITE_ENTRY(by_hand_gram_schmidt) {
+  const auto Q = arrays[0].matrix<Left>();
+  const auto R = arrays[1].matrix<Left>();
+  const Range rows(0, Q.extent(0));
+  for (int k = 0; k < arrays[0].extent(1); ++k) {
+    for (int j = 0; j <= k; ++j) {
+      Kokkos::parallel_reduce(
+          "dot", rows, KOKKOS_LAMBDA(int i, double& total) { total += Q(i, j) * Q(i, k); },
+          Kokkos::subview(R, j, k));
+      if (j == k) break;
+      Kokkos::parallel_for(
+          "subtract", rows, KOKKOS_LAMBDA(int i) { Q(i, k) -= R(j, k) * Q(i, j); });
+    }
+    Kokkos::parallel_for(
+        "root", Range(0, 1), KOKKOS_LAMBDA(int) { R(k, k) = sqrt(R(k, k)); });
+    Kokkos::parallel_for(
+        "divide", rows, KOKKOS_LAMBDA(int i) { Q(i, k) /= R(k, k); });
+  }
+}
+
+/// A kernel for each of the four statements, with no atomic for each element.
+SUITE_ENTRY(by_hand_gemver) {
+  const auto matrix = arrays[0].matrix<Right>();
+  const auto left = arrays[1].matrix<Right>();
+  const auto right = arrays[2].matrix<Right>();
+  const auto weights = arrays[3].vector();
+  const auto shift = arrays[4].vector();
+  const auto middle = arrays[5].vector();
+  const auto product = arrays[6].vector();
+  const int rows = arrays[0].extent(0);
+  const int columns = arrays[0].extent(1);
+  Kokkos::parallel_for(
+      "update", Teams(rows, Kokkos::AUTO), KOKKOS_LAMBDA(const Team& team) {
+        const int i = team.league_rank();
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, columns), [&](int j) {
+          matrix(i, j) += left(0, i) * right(0, j) + left(1, i) * right(1, j);
+        });
+      });
+  constexpr int band = 32;
+  Kokkos::parallel_for(
+      "columns", Teams((rows + band - 1) / band, Kokkos::AUTO), KOKKOS_LAMBDA(const Team& team) {
+        const int top = team.league_rank() * band;
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, columns), [&](int j) {
+          double sum = 0;
+          for (int i = top; i < top + band && i < rows; ++i) sum += matrix(i, j) * weights(i);
+          Kokkos::atomic_add(&middle(j), 0.25 * sum);
+        });
+      });
+  Kokkos::parallel_for(
+      "shift", Range(0, columns), KOKKOS_LAMBDA(int j) { middle(j) += shift(j); });
+  Kokkos::parallel_for(
+      "rows", Teams(rows, Kokkos::AUTO), KOKKOS_LAMBDA(const Team& team) {
+        const int i = team.league_rank();
+        double total = 0;
+        Kokkos::parallel_reduce(
+            Kokkos::TeamThreadRange(team, columns),
+            [&](int j, double& sum) { sum += matrix(i, j) * middle(j); }, total);
+        Kokkos::single(Kokkos::PerTeam(team), [&] { product(i) += 0.75 * total; });
+      });
+}
