@@ -1,4 +1,7 @@
-"""One contender of time_dace.py on one PolyBench file. Prints the median seconds of a call."""
+"""One contender of time_dace.py on one PolyBench file.
+
+Prints the median seconds of a call, and whether its arrays agree with those that pk2cpp gave.
+"""
 
 import argparse
 import importlib
@@ -18,6 +21,7 @@ import numpy as np
 
 SIZES = ["mini", "small", "medium", "large", "extralarge"]
 INPUTS = Path("inputs.npz")
+OUTPUTS = Path("outputs.npz")
 MOST_CALLS = 21
 ENOUGH_SECONDS = 2.0
 
@@ -88,11 +92,22 @@ def gemver_in_jax() -> tuple[Call, Any]:
 
 
 def give_up(limit: float) -> None:
-    print(limit, flush=True)
+    print(limit, True, flush=True)
     os._exit(0)
 
 
-def median_seconds(call: Call, move: Any, limit: float, compiles: bool) -> float:
+def agree(values: list[Any]) -> bool:
+    """Loosely, as this is to catch another computation and not another rounding."""
+    with np.load(OUTPUTS) as saved:
+        pairs = [(value, saved[name]) for value, name in zip(values, saved.files, strict=True)]
+    return all(
+        np.allclose(found, ours, 0, 1e-3 * np.abs(np.nan_to_num(ours)).max(), equal_nan=True)
+        for found, ours in pairs
+    )
+
+
+def median_seconds(call: Call, move: Any, limit: float, compiles: bool) -> tuple[float, list[Any]]:
+    """Also gives the arguments, as the last call left them."""
     with np.load(INPUTS) as saved:
         inputs = [saved[name] for name in saved.files]
     originals = [move(array) if array.ndim else array.item() for array in inputs]
@@ -111,7 +126,7 @@ def median_seconds(call: Call, move: Any, limit: float, compiles: bool) -> float
         call(values)
         seconds.append(time.perf_counter() - start)
         watchdog.cancel()
-    return statistics.median(seconds)
+    return statistics.median(seconds), values
 
 
 def main() -> None:
@@ -133,12 +148,17 @@ def main() -> None:
             sizes = dict.fromkeys(all_sizes[0], int(options.size.removeprefix("N=")))
         symbols = {str(symbol): value for symbol, value in sizes.items()}
         if options.mode == "pk2cpp":
+            OUTPUTS.unlink(missing_ok=True)
             make_inputs(arguments, initialise, sizes, options.size)
             call = under_pk2cpp(program, symbols)
             move = importlib.import_module("cupy").asarray if options.gpu else move
         else:
             call = under_dace(program, symbols, options.mode == "auto_optimize")
-    print(median_seconds(call, move, options.limit, options.mode in ("pk2cpp", "jax")))
+    is_dace = options.mode not in ("pk2cpp", "jax")
+    seconds, values = median_seconds(call, move, options.limit, not is_dace)
+    if options.mode == "pk2cpp" and not options.gpu:
+        np.savez(OUTPUTS, *values)
+    print(seconds, not (is_dace and OUTPUTS.exists()) or agree(values))
 
 
 if __name__ == "__main__":

@@ -14,17 +14,23 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 BENCH = Path(__file__).resolve().parent
 RUNNER = BENCH / "run_polybench.py"
 DACE_MODES = ["plain", "auto_optimize"]
 
 
+class Timing(NamedTuple):
+    seconds: float
+    agrees: bool  # With the arrays that pk2cpp gave.
+
+
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def seconds_of(options: argparse.Namespace, mode: str, path: Path, size: str) -> float | None:
+def timing_of(options: argparse.Namespace, mode: str, path: Path, size: str) -> Timing | None:
     """None if it fails. pk2cpp must run first, since it saves the arrays for the others."""
     command = {"pk2cpp": [sys.executable, "-m", "pk2cpp"], "jax": [sys.executable]}.get(
         mode, [options.dace_python]
@@ -39,11 +45,14 @@ def seconds_of(options: argparse.Namespace, mode: str, path: Path, size: str) ->
     if done.returncode != 0:
         print(f"{path.stem} fails under {mode}: {done.stderr.strip()[-300:]}", file=sys.stderr)
         return None
-    return float(done.stdout.split()[-1])
+    seconds, agrees = done.stdout.split()[-2:]
+    return Timing(float(seconds), agrees == "True")
 
 
-def milliseconds(seconds: float | None) -> str:
-    return f"{'-':>14}" if seconds is None else f"{1000 * seconds:14.3f}"
+def milliseconds(timing: Timing | None) -> str:
+    if timing is None:
+        return f"{'-':>13} "
+    return f"{1000 * timing.seconds:13.3f}{' ' if timing.agrees else '*'}"
 
 
 def time_against_baseline(options: argparse.Namespace) -> None:
@@ -69,10 +78,20 @@ def time_gemver(options: argparse.Namespace) -> None:
     modes = ["pk2cpp", *(DACE_MODES if options.dace_python else []), *["jax"] * options.jax]
     for n in options.n:
         print(f"gemver from Python, N = {n}")
-        times = [seconds_of(options, mode, options.gemver, f"N={n}") for mode in modes]
-        for mode, seconds in zip(modes, times, strict=True):
-            ratio = f"{seconds / times[0]:9.2f} x pk2cpp" if seconds and times[0] else ""
-            print(f"  {mode:<14}{milliseconds(seconds)} ms{ratio}", flush=True)
+        times = [timing_of(options, mode, options.gemver, f"N={n}") for mode in modes]
+        for mode, timing in zip(modes, times, strict=True):
+            ratio = f"{timing[0] / times[0][0]:9.2f} x pk2cpp" if timing and times[0] else ""
+            print(f"  {mode:<14}{milliseconds(timing)} ms{ratio}", flush=True)
+
+
+def summarise(what: str, speedups: dict[str, float]) -> None:
+    if speedups:
+        worst = min(speedups, key=speedups.__getitem__)
+        print(
+            f"Over {what}, in {len(speedups)} programs: a geometric mean of "
+            f"{statistics.geometric_mean(speedups.values()):.2f}; "
+            f"the least is {speedups[worst]:.2f}, for {worst}"
+        )
 
 
 def time_programs(options: argparse.Namespace) -> None:
@@ -82,22 +101,20 @@ def time_programs(options: argparse.Namespace) -> None:
     )
     headings = "".join(f"{mode:>14}" for mode in ["pk2cpp", *modes])
     print(f"{f'ms, {options.size}':<16}{headings}{'speed-up':>10}")
-    speedups = {}
+    over_any, over_agreeing = {}, {}
     for name in names:
         path = options.programs / f"{name}.py"
-        ours, *theirs = (seconds_of(options, m, path, options.size) for m in ["pk2cpp", *modes])
+        ours, *theirs = (timing_of(options, m, path, options.size) for m in ["pk2cpp", *modes])
         line = f"{name:<16}" + "".join(map(milliseconds, [ours, *theirs]))
-        if ours and ours < options.limit and any(theirs):
-            speedups[name] = min(filter(None, theirs)) / ours
-            line += f"{speedups[name]:10.2f}"
+        finished = sorted(filter(None, theirs))
+        if ours and ours.seconds < options.limit and finished:
+            over_any[name] = finished[0].seconds / ours.seconds
+            line += f"{over_any[name]:10.2f}"
+            if agreeing := [timing for timing in finished if timing.agrees]:
+                over_agreeing[name] = agreeing[0].seconds / ours.seconds
         print(line, flush=True)
-    if speedups:
-        worst = min(speedups, key=speedups.__getitem__)
-        print(
-            f"Over DaCe's better, in {len(speedups)} of {len(names)} programs: a geometric mean of "
-            f"{statistics.geometric_mean(speedups.values()):.2f}; "
-            f"the least is {speedups[worst]:.2f}, for {worst}"
-        )
+    summarise("DaCe's better", over_any)
+    summarise("its better that gives the same arrays (* does not)", over_agreeing)
 
 
 def parse_options() -> argparse.Namespace:

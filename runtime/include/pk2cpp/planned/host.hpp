@@ -58,7 +58,7 @@ class HostWorker<Kernel, Reducer, std::index_sequence<Slots...>> {
 
   template <std::size_t Position, class Slot = typename Kernel::template Slot<Position>>
   static constexpr bool can_stream =
-      has_streaming_stores&& is_straight&& Slot::is_only_set&& Slot::along == Kernel::fastest;
+      Slot::is_only_set && (Slot::along == Kernel::fastest) && has_streaming_stores&& is_straight;
   static constexpr Index streamed_bytes =
       ((can_stream<Slots> ? sizeof(Value<Slots>) : 0) + ... + 0);
 
@@ -77,7 +77,7 @@ class HostWorker<Kernel, Reducer, std::index_sequence<Slots...>> {
   [[gnu::noinline, gnu::flatten]] static Total run(const Kernel* __restrict kernel, Index worker,
                                                    Index workers) {
     HostWorker self(*kernel, workers);
-    if constexpr (Kernel::transposes && !Shape::is_staged) {
+    if constexpr (Kernel::transposes && is_straight) {
       self.run_tiles(worker, workers);
     } else {
       for_each_line(kernel->region, worker, workers,
@@ -154,8 +154,7 @@ class HostWorker<Kernel, Reducer, std::index_sequence<Slots...>> {
   }
 
   void run_line(Place first, Index count) {
-    // What comes before and after the fast part shares one loop, so the body is compiled less
-    // often.
+    // One loop runs what comes before and after the fast part, to be compiled only once.
     for (Index plain = std::min(lead(first), count); count > 0; plain = count) {
       for (Index i = 0; i < plain; ++i) kernel_.run_in_place(first.moved(0, i), total_);
       const Index done =
@@ -182,8 +181,11 @@ class HostWorker<Kernel, Reducer, std::index_sequence<Slots...>> {
 
   /// All that this gains is to keep the slots in registers.
   Index run_singly([[maybe_unused]] const Place& first, [[maybe_unused]] Index count) {
-    if constexpr (Kernel::slot_count > 0) return run_groups<1>(first, count);
-    return 0;
+    if constexpr (Kernel::slot_count > 0) {
+      return run_groups<1>(first, count);
+    } else {
+      return 0;
+    }
   }
 
   template <int Width>
@@ -233,10 +235,15 @@ class HostWorker<Kernel, Reducer, std::index_sequence<Slots...>> {
     } else if constexpr (Kernel::pull_of_launch == 0 && vectorises_alone()) {
       return run_singly(first, count);
     } else {
-      // More rows than this would be more streams than a CPU fetches ahead.
-      constexpr int streams = Kernel::pull_of_loop / 2;
-      return run_side_by_side < streams == 0 ? 32 : streams == 1 ? 8 : 4 > (first, count);
+      return run_side_by_side<iterations_at_once()>(first, count);
     }
+  }
+
+  /// Enough to fill the vector lanes, or as many as give a CPU eight streams to fetch ahead.
+  static constexpr int iterations_at_once() {
+    constexpr int streams = Kernel::pull_of_loop / 2;
+    if (streams == 0) return 32;
+    return streams == 1 ? 8 : 4;
   }
 
   static constexpr bool vectorises_alone() {
