@@ -56,9 +56,6 @@ class FunctionWriter {
   void write(const ir::Single& single);
   Reduction prepare_reduction(const ir::Parallel& parallel);
   Dispatch nested_dispatch(const ir::Parallel& parallel, const Reduction& reduction);
-  std::vector<std::string> runner_parameters(const ir::Parallel& parallel);
-  ir::Parallel write_loads(ir::Parallel parallel, std::vector<std::string>& arguments);
-  void run_by_runner(const ir::Parallel& whole);
   void launch(const ir::Parallel& parallel, const Reduction& reduction);
   void launch_final(const ir::Parallel& parallel);
   std::vector<std::string> body_parameters(const ir::Parallel& parallel, const Reduction& reduction,
@@ -68,6 +65,11 @@ class FunctionWriter {
   void dispatch(const ir::Parallel& parallel, const Reduction& reduction, const Dispatch& form);
   void launch_by_plan(const ir::Parallel& parallel, const Reduction& reduction);
   void move_in(const Home& home);
+
+  // runners.cpp
+  std::vector<std::string> runner_parameters(const ir::Parallel& parallel);
+  ir::Parallel write_loads(ir::Parallel parallel, std::vector<std::string>& arguments);
+  void run_by_runner(const ir::Parallel& whole);
 
   // plan.cpp
   struct Stage {

@@ -68,6 +68,24 @@ void atomic_views() {
   EXPECT(host(counts)(3), 2);
 }
 
+void plans() {
+  constexpr int length = 100;
+  const Kokkos::View<double***> cube("cube", length, 2, length);
+  Kokkos::deep_copy(cube, 0.5);
+  const auto strided = Kokkos::subview(cube, Kokkos::ALL(), 1, Kokkos::ALL());
+  const auto sums = filled(length, 1.0);
+  kernels::add_rows(length, sums, strided);
+  EXPECT(host(sums)(length - 1), 51);
+  kernels::add_rows(length, Kokkos::View<double*, Kokkos::MemoryTraits<Kokkos::Atomic>>(sums),
+                    strided);
+  EXPECT(host(sums)(0), 101);
+
+  const Kokkos::RangePolicy<Kokkos::Schedule<Kokkos::Dynamic>, Kokkos::IndexType<int>> some(2, 40);
+  kernels::add_rows(some, sums, strided);
+  EXPECT(host(sums)(1) + host(sums)(2) + host(sums)(40), 101 + 151 + 101);
+  EXPECT(kernels::dot(some, sums, filled(length, 2.0)), 38 * 302);
+}
+
 void sources_of_types() {
   const Kokkos::View<double**, Kokkos::LayoutLeft> reals("reals", 3, 2);
   const Kokkos::View<int[3][2]> integers("integers");
@@ -146,6 +164,7 @@ int main() {
   precisions<double>();
   precisions<float>();
   atomic_views();
+  plans();
   sources_of_types();
   scans_and_teams();
   functors();

@@ -15,6 +15,12 @@ def dot(i: int, total: pk.Acc[pk.real], x: pk.View1D[pk.real], y: pk.View1D[pk.r
     total += x[i] * y[i]
 
 
+@pk.workunit
+def add_rows(i: int, sums: pk.View1D[float], grid: pk.View2D[float]):
+    for j in range(grid.extent(1)):
+        sums[i] += grid[i, j]
+
+
 # Its types are those of its uses.
 @pk.workunit
 def tally(i, bins, weights, counts):
