@@ -55,12 +55,14 @@ def make_inputs(arguments: list[Any], initialise: Any, sizes: dict[Any, int], si
     np.savez(INPUTS, *values)
 
 
-def under_pk2cpp(program: Any, symbols: dict[str, int]) -> Call:
-    fence = importlib.import_module("pk2cpp").fence
+def under_pk2cpp(program: Any, symbols: dict[str, int], on_gpu: bool) -> Call:
+    pk = importlib.import_module("pk2cpp")
+    if on_gpu:
+        pk.set_default_space(pk.Cuda)
 
     def call(values: list[Any]) -> None:
         program(**symbols | dict(zip(program.argnames, values, strict=False)))
-        fence()
+        pk.fence()
 
     return call
 
@@ -150,7 +152,7 @@ def main() -> None:
         if options.mode == "pk2cpp":
             OUTPUTS.unlink(missing_ok=True)
             make_inputs(arguments, initialise, sizes, options.size)
-            call = under_pk2cpp(program, symbols)
+            call = under_pk2cpp(program, symbols, options.gpu)
             move = importlib.import_module("cupy").asarray if options.gpu else move
         else:
             call = under_dace(program, symbols, options.mode == "auto_optimize")
