@@ -28,8 +28,7 @@ std::vector<std::string> FunctionWriter::runner_parameters(const Parallel& paral
   return parameters;
 }
 
-/// Writes the loads as a lambda of their own, and gives the rest as a Parallel whose runner takes
-/// it.
+/// Writes the loads as a lambda of their own. Gives the rest, whose runner takes that.
 Parallel FunctionWriter::write_loads(Parallel parallel, std::vector<std::string>& arguments) {
   const auto rest = parallel.body.begin() + static_cast<std::ptrdiff_t>(parallel.loads->length);
   Parallel loads = parallel;

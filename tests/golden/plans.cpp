@@ -133,6 +133,15 @@ void smear(const Policy& policy, const GridView& grid) {
   });
 }
 
+template <class Policy, class GridView>
+void mark_diagonal(const Policy& policy, const GridView& grid) {
+  const auto plan = pk::plan(pk::straight<1>, pk::writes(grid));
+  pk::planned::parallel_for("mark_diagonal", policy, plan, KOKKOS_LAMBDA(const std::int64_t i) {
+    // These elements are not neighbours in memory, so they must not be stored as a stream.
+    grid(i, i) = -1.0;
+  });
+}
+
 void main() {
   const std::int64_t n = 40;
   const std::int64_t m = 50;
@@ -172,7 +181,9 @@ void main() {
                       counts.for_reading(policy_7));
   const pk::RangePolicy<Space> policy_8 = pk::range<Space>(0, 1);
   program::smear(policy_8, grid.for_writing(policy_8));
-  pk::println("{} {}", pk::sum<double>(pulls), grid(0, 49));
+  const pk::RangePolicy<Space> policy_9 = pk::range<Space>(0, n);
+  program::mark_diagonal(policy_9, grid.for_writing(policy_9));
+  pk::println("{} {} {}", pk::sum<double>(pulls), grid(0, 49), grid(39, 39));
 }
 
 void top_level() {

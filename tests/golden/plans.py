@@ -61,6 +61,12 @@ def smear(i, grid):
         grid[0, j] = grid[0, j - 1] + i
 
 
+@pk.workunit
+def mark_diagonal(i, grid):
+    # These elements are not neighbours in memory, so they must not be stored as a stream.
+    grid[i, i] = -1
+
+
 def main():
     n, m = 40, 50
     grid, flipped, sums = np.zeros((n, m)), np.zeros((m, n)), np.zeros(n)
@@ -77,7 +83,8 @@ def main():
 
     pk.parallel_for(6, add_listed, sums=pulls, values=grid[2], counts=counts)
     pk.parallel_for(1, smear, grid=grid)
-    print(pulls.sum(), grid[0, 49])
+    pk.parallel_for(n, mark_diagonal, grid=grid)
+    print(pulls.sum(), grid[0, 49], grid[39, 39])
 
 
 if __name__ == "__main__":

@@ -106,7 +106,8 @@ void take_own_element(Plan::Use& use, Parallel& launch, const Effects& effects, 
       positions.push_back(position_of(subscript, launch.indices));
     const std::set<int> distinct(positions.begin(), positions.end());
     if (access.kind > Access::Kind::Write || distinct.contains(-1) ||
-        distinct.size() != launch.indices.size() || follows.value_or(positions) != positions) {
+        distinct.size() != launch.indices.size() || distinct.size() != positions.size() ||
+        follows.value_or(positions) != positions) {
       return;
     }
     follows = std::move(positions);
