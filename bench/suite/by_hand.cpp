@@ -36,7 +36,7 @@ SUITE_ENTRY(by_hand_flat_yax) {
   const auto x = arrays[2].vector();
   const int columns = arrays[1].extent(1);
   Kokkos::parallel_reduce(
-      "flat_yax", Range(0, y.size()),
+      "flat_yax", Range(0, y.extent_int(0)),
       KOKKOS_LAMBDA(int i, double& total) {
         double row = 0;
         for (int j = 0; j < columns; ++j) row += A(i, j) * x(j);
@@ -49,14 +49,14 @@ SUITE_ENTRY(by_hand_copy) {
   const auto c = arrays[0].vector();
   const auto a = arrays[1].vector();
   Kokkos::parallel_for(
-      "copy", Range(0, a.size()), KOKKOS_LAMBDA(int i) { c(i) = a(i); });
+      "copy", Range(0, a.extent_int(0)), KOKKOS_LAMBDA(int i) { c(i) = a(i); });
 }
 
 SUITE_ENTRY(by_hand_scale) {
   const auto b = arrays[0].vector();
   const auto c = arrays[1].vector();
   Kokkos::parallel_for(
-      "scale", Range(0, b.size()), KOKKOS_LAMBDA(int i) { b(i) = factor * c(i); });
+      "scale", Range(0, b.extent_int(0)), KOKKOS_LAMBDA(int i) { b(i) = factor * c(i); });
 }
 
 SUITE_ENTRY(by_hand_add) {
@@ -64,7 +64,7 @@ SUITE_ENTRY(by_hand_add) {
   const auto a = arrays[1].vector();
   const auto b = arrays[2].vector();
   Kokkos::parallel_for(
-      "add", Range(0, a.size()), KOKKOS_LAMBDA(int i) { c(i) = a(i) + b(i); });
+      "add", Range(0, a.extent_int(0)), KOKKOS_LAMBDA(int i) { c(i) = a(i) + b(i); });
 }
 
 SUITE_ENTRY(by_hand_triad) {
@@ -72,22 +72,22 @@ SUITE_ENTRY(by_hand_triad) {
   const auto b = arrays[1].vector();
   const auto c = arrays[2].vector();
   Kokkos::parallel_for(
-      "triad", Range(0, a.size()), KOKKOS_LAMBDA(int i) { a(i) = b(i) + factor * c(i); });
+      "triad", Range(0, a.extent_int(0)), KOKKOS_LAMBDA(int i) { a(i) = b(i) + factor * c(i); });
 }
 
 SUITE_ENTRY(by_hand_dot) {
   const auto a = arrays[0].vector();
   const auto b = arrays[1].vector();
   Kokkos::parallel_reduce(
-      "dot", Range(0, a.size()), KOKKOS_LAMBDA(int i, double& total) { total += a(i) * b(i); },
-      result);
+      "dot", Range(0, a.extent_int(0)),
+      KOKKOS_LAMBDA(int i, double& total) { total += a(i) * b(i); }, result);
 }
 
 SUITE_ENTRY(by_hand_gups) {
   const auto table = arrays[0].vector<std::int64_t>();
   const auto places = arrays[1].vector<int>();
   Kokkos::parallel_for(
-      "gups", Range(0, places.size()),
+      "gups", Range(0, places.extent_int(0)),
       KOKKOS_LAMBDA(int i) { Kokkos::atomic_add(&table(places(i)), std::int64_t{i}); });
 }
 
@@ -96,7 +96,8 @@ SUITE_ENTRY(by_hand_gather) {
   const auto table = arrays[1].vector();
   const auto places = arrays[2].vector<int>();
   Kokkos::parallel_for(
-      "gather", Range(0, found.size()), KOKKOS_LAMBDA(int i) { found(i) = table(places(i)); });
+      "gather", Range(0, found.extent_int(0)),
+      KOKKOS_LAMBDA(int i) { found(i) = table(places(i)); });
 }
 
 SUITE_ENTRY(by_hand_bytes_and_flops) {
@@ -105,7 +106,7 @@ SUITE_ENTRY(by_hand_bytes_and_flops) {
   const auto b = arrays[2].vector();
   const int count = run_time(steps);
   Kokkos::parallel_for(
-      "bytes_and_flops", Range(0, a.size()), KOKKOS_LAMBDA(int i) {
+      "bytes_and_flops", Range(0, a.extent_int(0)), KOKKOS_LAMBDA(int i) {
         const double rate = a(i);
         const double gain = b(i);
         double value = 1;
@@ -140,7 +141,7 @@ SUITE_ENTRY(by_hand_scan) {
   const auto sums = arrays[0].vector();
   const auto a = arrays[1].vector();
   Kokkos::parallel_scan(
-      "scan", Range(0, a.size()),
+      "scan", Range(0, a.extent_int(0)),
       KOKKOS_LAMBDA(int i, double& total, bool is_final) {
         total += a(i);
         if (is_final) sums(i) = total;
@@ -156,9 +157,9 @@ SUITE_ENTRY(by_hand_histogram) {
   using Copy = Kokkos::View<int*, Space::scratch_memory_space, Kokkos::MemoryUnmanaged>;
   const int teams = on_gpu ? 1024 : Space().concurrency();
   const std::int64_t count = arrays[1].extents[0];
+  const auto bytes = static_cast<int>(Copy::shmem_size(bins));
   Kokkos::parallel_for(
-      "histogram",
-      Teams(teams, on_gpu ? 256 : 1).set_scratch_size(0, Kokkos::PerTeam(Copy::shmem_size(bins))),
+      "histogram", Teams(teams, on_gpu ? 256 : 1).set_scratch_size(0, Kokkos::PerTeam(bytes)),
       KOKKOS_LAMBDA(const Team& team) {
         const Copy copy(team.team_scratch(0), bins);
         const int first = static_cast<int>(count * team.league_rank() / teams);
@@ -181,7 +182,7 @@ SUITE_ENTRY(by_hand_lennard_jones) {
   const auto neighbours = arrays[2].matrix<Space::array_layout, int>();
   const auto counts = arrays[3].vector<int>();
   Kokkos::parallel_for(
-      "lennard_jones", Range(0, counts.size()), KOKKOS_LAMBDA(int i) {
+      "lennard_jones", Range(0, counts.extent_int(0)), KOKKOS_LAMBDA(int i) {
         const double x = position(i, 0);
         const double y = position(i, 1);
         const double z = position(i, 2);
@@ -217,7 +218,7 @@ void contract(const Array* arrays) {
   const auto q = arrays[2].matrix<Second>();
   const int length = arrays[1].extent(1);
   Kokkos::parallel_for(
-      "contract", Range(0, a.size()), KOKKOS_LAMBDA(int i) {
+      "contract", Range(0, a.extent_int(0)), KOKKOS_LAMBDA(int i) {
         double total = 0;
         for (int j = 0; j < length; ++j) total += p(i, j) * q(j, i);
         a(i) = total;
@@ -231,7 +232,7 @@ SUITE_ENTRY(by_hand_contraction_right_left) { contract<Right, Left>(arrays); }
 SUITE_ENTRY(by_hand_gram_schmidt) {
   const auto Q = arrays[0].matrix<Left>();
   const auto R = arrays[1].matrix<Left>();
-  const Range rows(0, Q.extent(0));
+  const Range rows(0, Q.extent_int(0));
   for (int k = 0; k < arrays[0].extent(1); ++k) {
     for (int j = 0; j <= k; ++j) {
       Kokkos::parallel_reduce(

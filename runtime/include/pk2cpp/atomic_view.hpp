@@ -73,6 +73,8 @@ KOKKOS_INLINE_FUNCTION auto subview(const AtomicView<T, Rank>& view, Subscripts.
 }  // namespace pk2cpp
 
 // The support functions find the type of their arithmetic through this.
+// NOLINTBEGIN(bugprone-std-namespace-modification): the standard lets a program specialise it.
 template <class T, class U>
 struct std::common_type<pk2cpp::AtomicElement<T>, pk2cpp::AtomicElement<U>>
     : std::common_type<T, U> {};
+// NOLINTEND(bugprone-std-namespace-modification)

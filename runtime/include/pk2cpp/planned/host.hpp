@@ -166,13 +166,11 @@ class HostWorker<Kernel, Reducer, std::index_sequence<Slots...>> {
 
   /// Returns how many of the iterations it has run.
   Index run_fast([[maybe_unused]] const Place& first, [[maybe_unused]] Index count) {
-    if constexpr (!Kernel::takes_copies) {
-      return 0;
-    } else if constexpr (Shape::is_staged) {
+    if constexpr (Kernel::takes_copies && Shape::is_staged) {
       return run_stages(first, count);
-    } else if constexpr (!is_straight) {
+    } else if constexpr (Kernel::takes_copies && !is_straight) {
       return run_singly(first, count);
-    } else if constexpr (is_reduced<Total> || streamed_bytes > 0) {
+    } else if constexpr (is_straight && (is_reduced<Total> || streamed_bytes > 0)) {
       return is_reduced<Total> || streams_ ? run_groups<group>(first, count) : 0;
     } else {
       return 0;

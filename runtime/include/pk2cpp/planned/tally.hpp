@@ -174,7 +174,7 @@ struct TallyTeams : TallyThreads<Kernel, Target> {
     team.team_barrier();
     const Index stride = Index{team.league_size()} * threads * batch;
     Index first = Index{team.league_rank()} * threads * batch + team.team_rank();
-    for (; first + (batch - 1) * threads < count; first += stride) run<batch>(first, copy);
+    for (; first + Index{batch - 1} * threads < count; first += stride) run<batch>(first, copy);
     for (; first < count; first += threads) run<1>(first, copy);
     team.team_barrier();
     for (int n = team.team_rank(); n < length; n += threads)
@@ -193,7 +193,7 @@ struct TallyTeams : TallyThreads<Kernel, Target> {
     typename Target::Handle tallies[] = {{copy, 1, Updating::Later, &waiting[Ns], 1}...};
     NoReducer::value_type nothing;
     const Kernel& kernel = this->kernel;
-    (kernel.run_with(kernel.region.point(first + Ns * threads), nothing, tallies[Ns]), ...);
+    (kernel.run_with(kernel.region.point(first + Index{Ns} * threads), nothing, tallies[Ns]), ...);
     (tallies[Ns].finish(), ...);
   }
 };
