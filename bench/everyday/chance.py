@@ -50,3 +50,34 @@ def ising(machine: Machine) -> Race:
                            spins(i, (j + 1) % n) + spins(i, (j + n - 1) % n);
         if (draws(i, half) < exp(-0.88 * own * around)) spins(i, j) = -own;"""
     return Race(flip, [(0, n), (0, n // 2)], arrays, ["spins"], cuda)
+
+
+def advance(state: int) -> int:
+    return (state * 1664525 + 1013904223) & 0xFFFFFFFF
+
+
+@pk.workunit
+def cross_slab(neutron: int, total: pk.Acc[float], width: float) -> None:
+    state = advance(neutron * 2654435761 & 0xFFFFFFFF)
+    x, cosine, weight = 0.0, 1.0, 1.0
+    while 0 <= x < width and weight > 0.05:
+        state = advance(state)
+        x -= cosine * math.log((state + 0.5) / 4294967296)
+        state = advance(state)
+        cosine = state / 2147483648 - 1
+        weight *= 0.9
+    if x >= width:
+        total += weight
+
+
+@workload
+def shielding(machine: Machine) -> Race:
+    cuda = """unsigned state = neutron * 2654435761u * 1664525u + 1013904223u;
+        double x = 0, cosine = 1, weight = 1;
+        while (0 <= x && x < width && weight > 0.05) {
+          state = state * 1664525u + 1013904223u; x -= cosine * log((state + 0.5) / 4294967296.0);
+          state = state * 1664525u + 1013904223u; cosine = state / 2147483648.0 - 1; weight *= 0.9;
+        }
+        if (x >= width) total += weight;"""
+    n = machine.size(200_000, 12_000_000)
+    return Race(cross_slab, [(0, n)], {"width": 4.0}, [], cuda, reduces=True)

@@ -6,6 +6,7 @@ import pk2cpp as pk
 
 from .races import Machine, Race, workload
 
+Vector = pk.View1D[float]
 Field = pk.View3D[float]
 
 
@@ -91,3 +92,59 @@ def radiation(machine: Machine) -> Race:
           heating(k, j, i) = flux * (1 - passed); flux *= passed;
         }"""
     return Race(absorb, [(0, n), (0, n)], arguments | {"sunlight": 1361.0}, ["heating"], cuda)
+
+
+@pk.workunit
+def condense(k: int, j: int, i: int, cloud: Field, heat: Field, water: Field, air: Vector) -> None:
+    t, liquid = heat[k, j, i], 0.0
+    for _ in range(3):
+        saturated = 380 / air[k] * math.exp(17.27 * (t - 273) / (t - 36))
+        excess = water[k, j, i] - liquid - saturated
+        liquid = max(liquid + excess / (1 + 1.02e7 * saturated / (t - 36) ** 2), 0.0)
+        t = heat[k, j, i] + 2490 * liquid
+    cloud[k, j, i] = liquid
+
+
+@workload
+def saturation(machine: Machine) -> Race:
+    n = machine.size(140, 900)
+    arrays = {"cloud": machine.zeros(50, n, n), "heat": 270 + 20 * machine.floats(50, n, n)}
+    arrays |= {"water": 0.02 * machine.floats(50, n, n), "air": 5e4 * machine.floats(50, low=1)}
+    cuda = """const double start = heat(k, j, i), q = water(k, j, i), scale = 380 / air(k);
+        double now = start, liquid = 0;
+        for (int step = 0; step < 3; ++step) {
+          const double s = scale * exp(17.27 * (now - 273) / (now - 36));
+          liquid = fmax(liquid + (q - liquid - s) / (1 + 1.02e7 * s / ((now - 36) * (now - 36))), 0.0);
+          now = start + 2490 * liquid;
+        }
+        cloud(k, j, i) = liquid;"""
+    return Race(condense, [(0, 50), (0, n), (0, n)], arrays, ["cloud"], cuda)
+
+
+def laplacian(u: Field, i: int, j: int, k: int) -> float:
+    return 4 * u[i, j, k] - u[i + 1, j, k] - u[i - 1, j, k] - u[i, j + 1, k] - u[i, j - 1, k]
+
+
+def downhill(u: Field, i: int, j: int, k: int, di: int, dj: int) -> float:
+    flux = laplacian(u, i + di, j + dj, k) - laplacian(u, i, j, k)
+    return 0.0 if flux * (u[i + di, j + dj, k] - u[i, j, k]) > 0 else flux
+
+
+@pk.workunit
+def diffuse(i: int, j: int, k: int, new: Field, u: Field, strength: Field) -> None:
+    net = downhill(u, i, j, k, 1, 0) - downhill(u, i - 1, j, k, 1, 0)
+    net += downhill(u, i, j, k, 0, 1) - downhill(u, i, j - 1, k, 0, 1)
+    new[i, j, k] = u[i, j, k] - strength[i, j, k] * net
+
+
+@workload
+def hyperdiffusion(machine: Machine) -> Race:
+    n = machine.size(300, 1000)
+    arrays = {name: machine.floats(n, n, 80) for name in ("new", "u", "strength")}
+    cuda = """const auto lap = [&](int a, int b) {
+          return 4 * u(a, b, k) - u(a + 1, b, k) - u(a - 1, b, k) - u(a, b + 1, k) - u(a, b - 1, k); };
+        const auto flux = [&](int a, int b, int c, int d) {
+          const double f = lap(c, d) - lap(a, b); return f * (u(c, d, k) - u(a, b, k)) > 0 ? 0 : f; };
+        new(i, j, k) = u(i, j, k) - strength(i, j, k) * (flux(i, j, i + 1, j) - flux(i - 1, j, i, j) +
+                                                       (flux(i, j, i, j + 1) - flux(i, j - 1, i, j)));"""
+    return Race(diffuse, [(2, n - 2), (2, n - 2), (0, 80)], arrays, ["new"], cuda)

@@ -55,3 +55,28 @@ def components(machine: Machine) -> Race:
         for (int e = starts(v); e < starts(v + 1); ++e) least = min(least, label(targets(e)));
         new(v) = least;"""
     return Race(adopt, [(0, n)], arrays | edges(machine, n, 12), ["new"], cuda)
+
+
+@pk.workunit
+def reach(
+    v: int, new: Indices, depth: Indices, starts: Indices, targets: Indices, level: int
+) -> None:
+    new[v] = depth[v]
+    if depth[v] > level:
+        for edge in range(starts[v], starts[v + 1]):
+            if depth[targets[edge]] == level:
+                new[v] = level + 1
+                break
+
+
+@workload
+def breadth_first(machine: Machine) -> Race:
+    """Each node that has not been reached looks for a neighbour in the frontier."""
+    n = machine.size(1_000_000, 16_000_000)
+    arguments = {"new": machine.zeros(n, dtype="int32"), "depth": machine.integers(9, n)}
+    arguments |= edges(machine, n, 16) | {"level": 2}
+    cuda = """int found = depth(v);
+        if (found > level) for (int e = starts(v); e < starts(v + 1); ++e)
+          if (depth(targets(e)) == level) { found = level + 1; break; }
+        new(v) = found;"""
+    return Race(reach, [(0, n)], arguments, ["new"], cuda)

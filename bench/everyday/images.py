@@ -5,6 +5,7 @@ import pk2cpp as pk
 from .races import Machine, Race, workload
 
 Image = pk.View2D[pk.float32]
+Colours = pk.View3D[pk.uint8]
 
 
 @pk.workunit
@@ -121,3 +122,25 @@ def pooling(machine: Machine) -> Race:
           most = fmaxf(most, image(factor * y + a, factor * x + b));
         small(y, x) = most;"""
     return Race(shrink, [(0, n), (0, n)], arguments, ["small"], cuda)
+
+
+@pk.workunit
+def turn(y: int, x: int, out: Colours, photo: Colours, cosine: float, sine: float) -> None:
+    middle = len(photo) / 2
+    u = middle + cosine * (x - middle) - sine * (y - middle)
+    v = middle + sine * (x - middle) + cosine * (y - middle)
+    inside = 0 <= u < photo.shape[1] and 0 <= v < photo.shape[0]
+    for channel in range(photo.shape[2]):
+        out[y, x, channel] = photo[int(v), int(u), channel] if inside else 0
+
+
+@workload
+def rotation(machine: Machine) -> Race:
+    n = machine.size(2200, 11_000)
+    arguments = {name: machine.integers(256, n, n, 3, dtype="uint8") for name in ("out", "photo")}
+    arguments |= {"cosine": 0.9887710779, "sine": 0.1494381325}
+    cuda = """const double m = photo_0 / 2.0, u = m + cosine * (x - m) - sine * (y - m),
+                     v = m + sine * (x - m) + cosine * (y - m);
+        const bool inside = 0 <= u && u < photo_1 && 0 <= v && v < photo_0;
+        for (int c = 0; c < 3; ++c) out(y, x, c) = inside ? photo(int(v), int(u), c) : 0;"""
+    return Race(turn, [(0, n), (0, n)], arguments, ["out"], cuda)

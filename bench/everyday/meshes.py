@@ -11,6 +11,8 @@ from .races import Machine, Race, workload
 
 Vector = pk.View1D[float]
 Grid = pk.View2D[float]
+Links = pk.View2D[pk.int32]
+Fields = pk.View4D[pk.float32]
 prange: Any = range
 workers = 1
 
@@ -223,3 +225,52 @@ def green_strain(machine: Machine) -> Race:
         for (int c = 0; c < 3; ++c) total += gradient(e, c, a) * gradient(e, c, b);
         strain(e, a, b) = 0.5 * (total - (a == b));"""
     return Race(stretch, [(0, n)], arrays, ["strain"], cuda, lanes=9)
+
+
+@pk.workunit
+def carry(
+    cell: int, new: Vector, q: Vector, wind: Grid, normals: pk.View3D[float], beside: Links
+) -> None:
+    out = 0.0
+    for face in range(beside.shape[1]):
+        other = beside[cell, face]
+        speed = 0.0
+        for d in range(2):
+            speed += 0.5 * (wind[cell, d] + wind[other, d]) * normals[cell, face, d]
+        out += speed * (q[cell] if speed > 0 else q[other])
+    new[cell] = q[cell] - 0.1 * out
+
+
+@workload
+def upwind_cells(machine: Machine) -> Race:
+    n = machine.size(1_000_000, 16_000_000)
+    arrays = {"new": machine.zeros(n), "q": machine.floats(n), "wind": machine.floats(n, 2)}
+    arrays |= {"normals": machine.floats(n, 4, 2, low=-0.5), "beside": machine.near(n, 4, 200)}
+    cuda = """for (int f = 0; f < 4; ++f) {
+          const int o = beside(cell, f);
+          const double s = 0.5 * (wind(cell, 0) + wind(o, 0)) * normals(cell, f, 0) +
+                           0.5 * (wind(cell, 1) + wind(o, 1)) * normals(cell, f, 1);
+          total += s * q(s > 0 ? cell : o);
+        }
+        new(cell) = q(cell) - 0.1 * total;"""
+    return Race(carry, [(0, n)], arrays, ["new"], cuda)
+
+
+@pk.workunit
+def induce(i: int, j: int, k: int, h: Fields, e: Fields, ease: pk.View3D[pk.float32]) -> None:
+    c = ease[i, j, k]
+    h[0, i, j, k] -= c * (e[2, i, j + 1, k] - e[2, i, j, k] - e[1, i, j, k + 1] + e[1, i, j, k])
+    h[1, i, j, k] -= c * (e[0, i, j, k + 1] - e[0, i, j, k] - e[2, i + 1, j, k] + e[2, i, j, k])
+    h[2, i, j, k] -= c * (e[1, i + 1, j, k] - e[1, i, j, k] - e[0, i, j + 1, k] + e[0, i, j, k])
+
+
+@workload
+def yee_step(machine: Machine) -> Race:
+    n = machine.size(180, 400, 12)
+    arrays = {name: machine.floats(3, n, n, n, dtype="float32") for name in "he"}
+    arrays["ease"] = machine.floats(n, n, n, dtype="float32")
+    cuda = """const float c = ease(i, j, k), x = e(0, i, j, k), y = e(1, i, j, k), z = e(2, i, j, k);
+        h(0, i, j, k) -= c * (e(2, i, j + 1, k) - z - e(1, i, j, k + 1) + y);
+        h(1, i, j, k) -= c * (e(0, i, j, k + 1) - x - e(2, i + 1, j, k) + z);
+        h(2, i, j, k) -= c * (e(1, i + 1, j, k) - y - e(0, i, j + 1, k) + x);"""
+    return Race(induce, [(0, n - 1)] * 3, arrays, ["h"], cuda, tolerance=1e-5)

@@ -202,3 +202,65 @@ def magnetic_push(machine: Machine) -> Race:
     return Race(
         gyrate, [(0, n)], arguments | {"dt": 0.01}, outputs, cuda, numba=gyrate_without_lists
     )
+
+
+@pk.workunit
+def pull_ends(b: int, force: Table, x: Table, ends: pk.View2D[pk.int32], rest: Vector) -> None:
+    i, j = ends[b, 0], ends[b, 1]
+    way = x[j] - x[i]
+    pull = (1 - rest[b] / (np.linalg.norm(way) + 0.01)) * way
+    force[i] += pull
+    force[j] -= pull
+
+
+def pull_in_copies(force: Any, x: Any, ends: Any, rest: Any) -> None:
+    copies = np.zeros((workers, len(force), 3))
+    for w in prange(workers):
+        for b in range(w * len(ends) // workers, (w + 1) * len(ends) // workers):
+            i, j = ends[b, 0], ends[b, 1]
+            way = x[j, 0] - x[i, 0], x[j, 1] - x[i, 1], x[j, 2] - x[i, 2]
+            scale = 1 - rest[b] / (math.sqrt(way[0] ** 2 + way[1] ** 2 + way[2] ** 2) + 0.01)
+            for d in range(3):
+                copies[w, i, d] += scale * way[d]
+                copies[w, j, d] -= scale * way[d]
+    for i in prange(len(force)):
+        for w in range(workers):
+            for d in range(3):
+                force[i, d] += copies[w, i, d]
+
+
+@workload
+def springs(machine: Machine) -> Race:
+    n = machine.size(2_000_000, 20_000_000, 80)
+    arrays = {"force": machine.zeros(n // 8, 3), "x": machine.floats(n // 8, 3)}
+    arrays |= {"ends": machine.near(n, 2, 4000) // 8, "rest": machine.floats(n)}
+    cuda = """const int i = ends(b, 0), j = ends(b, 1); double way[3];
+        for (int d = 0; d < 3; ++d) { way[d] = x(j, d) - x(i, d); total += way[d] * way[d]; }
+        const double scale = 1 - rest(b) / (sqrt(total) + 0.01);
+        for (int d = 0; d < 3; ++d) {
+          atomicAdd(&force(i, d), scale * way[d]); atomicAdd(&force(j, d), -scale * way[d]); }"""
+    return Race(pull_ends, [(0, n)], arrays, ["force"], cuda, numba=pull_in_copies)
+
+
+@pk.workunit
+def scatter_waves(q: int, strength: Vector, waves: Table, x: Table) -> None:
+    re = im = 0.0
+    for atom in range(len(x)):
+        phase = waves[q, 0] * x[atom, 0] + waves[q, 1] * x[atom, 1] + waves[q, 2] * x[atom, 2]
+        re += math.cos(phase)
+        im += math.sin(phase)
+    strength[q] = (re * re + im * im) / len(x)
+
+
+@workload
+def structure_factor(machine: Machine) -> Race:
+    n = machine.size(1500, 400_000)
+    arrays = {"strength": machine.zeros(n), "waves": 9 * machine.floats(n, 3)}
+    arrays["x"] = machine.floats(1000, 3)
+    cuda = """double re = 0, im = 0, s, c;
+        for (int a = 0; a < x_0; ++a) {
+          sincos(waves(q, 0) * x(a, 0) + waves(q, 1) * x(a, 1) + waves(q, 2) * x(a, 2), &s, &c);
+          re += c; im += s;
+        }
+        strength(q) = (re * re + im * im) / x_0;"""
+    return Race(scatter_waves, [(0, n)], arrays, ["strength"], cuda)

@@ -108,3 +108,32 @@ def finite_response(machine: Machine) -> Race:
     cuda = """for (int k = 0; k < taps_0; ++k) total += taps(k) * signal(i - k);
         out(i) = total;"""
     return Race(respond, [(100, n)], arrays, ["out"], cuda)
+
+
+@pk.workunit
+def look_up(i: int, found: Vector, wanted: Vector, knots: Vector, values: Vector) -> None:
+    low, high = 0, len(knots) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        if knots[middle] <= wanted[i]:
+            low = middle
+        else:
+            high = middle
+    part = (wanted[i] - knots[low]) / (knots[high] - knots[low])
+    found[i] = values[low] + part * (values[high] - values[low])
+
+
+@workload
+def interpolation(machine: Machine) -> Race:
+    n = machine.size(600_000, 30_000_000)
+    knots = machine.xp.cumsum(machine.floats(2000, low=0.1))
+    arrays = {"found": machine.zeros(n), "wanted": 2 + 1000 * machine.floats(n), "knots": knots}
+    arrays["values"] = machine.floats(2000)
+    cuda = """const double x = wanted(i); int low = 0, high = knots_0 - 1;
+        while (high - low > 1) {
+          const int middle = (low + high) >> 1;
+          if (knots(middle) <= x) low = middle; else high = middle;
+        }
+        found(i) = values(low) +
+                   (x - knots(low)) / (knots(high) - knots(low)) * (values(high) - values(low));"""
+    return Race(look_up, [(0, n)], arrays, ["found"], cuda)
