@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "frontend/lower/aliasing.hpp"
 #include "frontend/state/mutability.hpp"
 #include "frontend/syntax/limits.hpp"
 
@@ -81,6 +82,7 @@ class SecondNames {
       if (exits_.outdated.contains(parameters[i])) refuse(exits_.outdated.at(parameters[i]));
       if (changed_.contains(parameters[i])) frame_.sharing.changed.insert(i);
       if (refilled_.contains(parameters[i])) frame_.sharing.refilled.insert(i);
+      if (always_returns(parameters[i])) frame_.sharing.returned = i;
     }
     for (const Copy& copy : exits_.all) {
       if (outside.contains(copy.first) && outside.contains(copy.second))
@@ -90,6 +92,17 @@ class SecondNames {
   }
 
  private:
+  bool always_returns(SymbolId parameter) const {
+    const auto returns_another = [&](const ir::Stmt& stmt) {
+      const auto* exit = stmt.as<ir::Return>();
+      if (exit == nullptr) return false;
+      return !exit->value || !returned_argument(cx_, *exit->value).is(parameter);
+    };
+    return cx_.module[parameter].reference &&
+           frame_.function.result == cx_.module[parameter].type &&
+           !ir::has_statement(frame_.function.body, returns_another);
+  }
+
   /// Whether a change to a `changed` may be one to a `held`.
   bool reaches(const Type& held, const Type& changed, int depth = 0) const {
     if (held.is(TypeKind::FixedList) && changed.is(TypeKind::FixedList) &&

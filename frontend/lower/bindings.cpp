@@ -269,6 +269,14 @@ void assign_name(Context& cx, const std::string& name, const Value& assigned, Sp
         name);
   }
   Binding& binding = home.bindings[name];
+  if (const auto* call = assigned.as<Expr>(); call != nullptr && call->as<ir::Call>() != nullptr) {
+    const Expr argument = returned_argument(cx, *call);
+    const bool keeps_name = binding.cell != nullptr && argument.is(binding.cell->symbol);
+    if (keeps_name || (!argument.is_copy_of(*call) && cx.knowledge.aliases.contains(span))) {
+      cx.emit(ir::Evaluate{*call}, span);
+      return keeps_name ? void() : assign_name(cx, name, argument, span);
+    }
+  }
   note_assignment(cx, home, name, span);
   const Value value = binding.annotation ? apply_annotation(cx, *binding.annotation, assigned)
                                          : settled(cx, assigned);

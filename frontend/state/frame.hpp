@@ -38,7 +38,8 @@ struct Sharing {
   std::vector<Pair> pairs =
       {};  // Afterwards, Python would have the first hold a thing of the second.
   std::set<std::size_t> changed = {};
-  std::set<std::size_t> refilled = {};  // A part of these is replaced by another thing.
+  std::set<std::size_t> refilled = {};       // A part of these is replaced by another thing.
+  std::optional<std::size_t> returned = {};  // The parameter that is its result on every path.
 };
 
 /// An IR function under construction. Nested parallel bodies are part of their kernel's.

@@ -192,6 +192,34 @@ def test_objects_in_a_list_keep_their_identity(any_space):
     assert_agrees(kernel, 3, out=np.zeros((3, 3)))
 
 
+def test_helpers_that_return_the_object_that_they_change(any_space):
+    @dataclasses.dataclass
+    class Tally:
+        total: float
+
+    def add(tally, amount):
+        if amount < 0:
+            return tally
+        tally.total += amount
+        return tally
+
+    def add_twice(tally, amount):
+        tally = add(tally, amount)
+        if amount > 0.5:
+            tally = add(tally, amount)
+        return add(tally, 1)
+
+    def kernel(i, out, x):
+        mine = Tally(0.0)
+        for k in range(3):
+            mine = add_twice(mine, x[i, k])
+        other = add(mine, 2)
+        other.total *= 2
+        out[i] = mine.total
+
+    assert_agrees(kernel, 5, out=np.zeros(5), x=random(5, 3))
+
+
 def test_an_alias_does_not_outlive_its_place():
     def kernel(i, out):
         points = [Vec(1.0), Vec(2.0)]
