@@ -290,7 +290,8 @@ def storage_of(source: Any) -> HostStorage | None:
         return DeviceStorage(source if reason else plain)
     if is_tensor(source):
         array = plain.numpy()
-        array.flags.writeable = reason is None
+        if reason:
+            array.flags.writeable = False
         return HostStorage(array)
     if is_device_array(source):
         return DeviceStorage(source)
