@@ -226,3 +226,15 @@ def test_the_harness_flags(monkeypatch, tmp_path, capsys):
 
     run_harness(monkeypatch, ["--size=small", "--save"], new_init, write)
     assert seen == [("shift.dace.out", 2, 2, {"steps": 2})]
+
+
+def test_a_program_reads_the_shapes_of_its_arrays():
+    @dace.program
+    def means(A, found):
+        for i in dace.map[0 : len(A)]:
+            for j in range(A.shape[1]):
+                found[i] += A[i, j] / A.shape[-1]
+
+    A, found = np.arange(12.0).reshape(3, 4), np.zeros(3)
+    means(A, found)
+    assert found.tolist() == [1.5, 5.5, 9.5]

@@ -69,6 +69,7 @@ void require_elements(Context& cx, const syntax::Expr& expr) {
   const ArrayValue* array = base->is(ExprKind::Name) ? find_container(cx, base->text) : nullptr;
   if (array != nullptr && indices < array->rank())
     refuse_array_expression(cx, base->text, expr.span);
+  if (base != &expr && array == nullptr) return require_elements(cx, *base);
   for (const syntax::Expr& part : base->parts) require_elements(cx, part);
 }
 
