@@ -1,6 +1,8 @@
 """Compiles a kernel's neighbours on idle cores, where their annotations give all their types."""
 
+import itertools
 import os
+import re
 import types
 import weakref
 from collections.abc import Iterator
@@ -53,6 +55,14 @@ def _example(annotation: Any, order: Any) -> Any:
     return np.dtype(name).type()
 
 
+def _likely_rank(annotations: list[Any]) -> int:
+    """The leading integers are indices, as far as some view has axes for them."""
+    integers = len(list(itertools.takewhile(lambda each: each is int, annotations)))
+    paths = [_name_of(annotation)[0] for annotation in annotations]
+    ranks = [int(path[len("pk.View")]) for path in paths if re.fullmatch(r"pk\.View\dD", path)]
+    return max(1, min(integers, max(ranks, default=1)))
+
+
 def _request(workunit: Any, target: _core.Target, space: spaces.Space) -> _core.Request:
     code = workunit.__code__
     is_method = isinstance(workunit, types.MethodType)
@@ -61,7 +71,10 @@ def _request(workunit: Any, target: _core.Target, space: spaces.Space) -> _core.
     paths = [_name_of(annotation)[0] for annotation in annotations]
 
     accumulators = paths.count("pk.Acc")
-    rank = paths.index("pk.Acc") if accumulators else (len(names) if is_method else 1)
+    if accumulators:
+        rank = paths.index("pk.Acc")
+    else:
+        rank = len(names) if is_method else _likely_rank(annotations)
     supplied = rank + accumulators
     scans = accumulators == 1 and annotations[supplied : supplied + 1] == [bool]
     policy: Policy = RangePolicy(space, 0, 0)
