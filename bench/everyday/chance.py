@@ -1,10 +1,12 @@
-"""Monte Carlo, with generators written out."""
+"""Probabilities, and Monte Carlo with generators written out."""
 
 import math
 
 import pk2cpp as pk
 
 from .races import Machine, Race, workload
+
+Vector = pk.View1D[float]
 
 
 @pk.workunit
@@ -81,3 +83,26 @@ def shielding(machine: Machine) -> Race:
         if (x >= width) total += weight;"""
     n = machine.size(200_000, 12_000_000)
     return Race(cross_slab, [(0, n)], {"width": 4.0}, [], cuda, reduces=True)
+
+
+def normal_below(x: float) -> float:
+    return 0.5 * math.erfc(-x / math.sqrt(2))
+
+
+@pk.workunit
+def value_call(i: int, call: Vector, spot: Vector, strike: Vector, years: Vector) -> None:
+    spread = 0.3 * math.sqrt(years[i])
+    d = (math.log(spot[i] / strike[i]) + 0.065 * years[i]) / spread
+    call[i] = spot[i] * normal_below(d)
+    call[i] -= strike[i] * math.exp(-0.02 * years[i]) * normal_below(d - spread)
+
+
+@workload
+def black_scholes(machine: Machine) -> Race:
+    n = machine.size(500_000, 40_000_000)
+    arrays = {name: machine.floats(n, low=1) for name in ("call", "spot", "strike", "years")}
+    cuda = """const double s = spot(i), k = strike(i), y = years(i), spread = 0.3 * sqrt(y);
+        const double d = (log(s / k) + 0.065 * y) / spread;
+        const auto below = [](double x) { return 0.5 * erfc(-x / sqrt(2.0)); };
+        call(i) = s * below(d) - k * exp(-0.02 * y) * below(d - spread);"""
+    return Race(value_call, [(0, n)], arrays, ["call"], cuda)

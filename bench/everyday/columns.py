@@ -114,7 +114,8 @@ def saturation(machine: Machine) -> Race:
         double now = start, liquid = 0;
         for (int step = 0; step < 3; ++step) {
           const double s = scale * exp(17.27 * (now - 273) / (now - 36));
-          liquid = fmax(liquid + (q - liquid - s) / (1 + 1.02e7 * s / ((now - 36) * (now - 36))), 0.0);
+          const double slope = 1 + 1.02e7 * s / ((now - 36) * (now - 36));
+          liquid = fmax(liquid + (q - liquid - s) / slope, 0.0);
           now = start + 2490 * liquid;
         }
         cloud(k, j, i) = liquid;"""
@@ -142,9 +143,37 @@ def hyperdiffusion(machine: Machine) -> Race:
     n = machine.size(300, 1000)
     arrays = {name: machine.floats(n, n, 80) for name in ("new", "u", "strength")}
     cuda = """const auto lap = [&](int a, int b) {
-          return 4 * u(a, b, k) - u(a + 1, b, k) - u(a - 1, b, k) - u(a, b + 1, k) - u(a, b - 1, k); };
+          return 4 * u(a, b, k) - u(a + 1, b, k) - u(a - 1, b, k) - u(a, b + 1, k) - u(a, b - 1, k);
+        };
         const auto flux = [&](int a, int b, int c, int d) {
-          const double f = lap(c, d) - lap(a, b); return f * (u(c, d, k) - u(a, b, k)) > 0 ? 0 : f; };
-        new(i, j, k) = u(i, j, k) - strength(i, j, k) * (flux(i, j, i + 1, j) - flux(i - 1, j, i, j) +
-                                                       (flux(i, j, i, j + 1) - flux(i, j - 1, i, j)));"""
+          const double f = lap(c, d) - lap(a, b);
+          return f * (u(c, d, k) - u(a, b, k)) > 0 ? 0 : f;
+        };
+        total = flux(i, j, i + 1, j) - flux(i - 1, j, i, j);
+        total += flux(i, j, i, j + 1) - flux(i, j - 1, i, j);
+        new(i, j, k) = u(i, j, k) - strength(i, j, k) * total;"""
     return Race(diffuse, [(2, n - 2), (2, n - 2), (0, 80)], arrays, ["new"], cuda)
+
+
+@pk.workunit
+def stack(j: int, i: int, height: Field, heat: Field, vapour: Field, pressure: Field) -> None:
+    height[0, j, i] = 0.0
+    for k in range(1, len(heat)):
+        virtual = heat[k, j, i] * (1 + 0.61 * vapour[k, j, i])
+        thickness = 29.3 * virtual * math.log(pressure[k - 1, j, i] / pressure[k, j, i])
+        height[k, j, i] = height[k - 1, j, i] + thickness
+
+
+@workload
+def geopotential(machine: Machine) -> Race:
+    n = machine.size(200, 1000)
+    arrays = {
+        name: machine.floats(60, n, n, low=1) for name in ("height", "heat", "vapour", "pressure")
+    }
+    cuda = """double below = pressure(0, j, i); height(0, j, i) = 0;
+        for (int k = 1; k < heat_0; ++k) {
+          const double p = pressure(k, j, i);
+          total += 29.3 * (heat(k, j, i) * (1 + 0.61 * vapour(k, j, i))) * log(below / p);
+          height(k, j, i) = total; below = p;
+        }"""
+    return Race(stack, [(0, n), (0, n)], arrays, ["height"], cuda)

@@ -80,3 +80,34 @@ def breadth_first(machine: Machine) -> Race:
           if (depth(targets(e)) == level) { found = level + 1; break; }
         new(v) = found;"""
     return Race(reach, [(0, n)], arguments, ["new"], cuda)
+
+
+@pk.workunit
+def share(v: int, common: Indices, starts: Indices, targets: Indices) -> None:
+    a, b, found = starts[v], starts[v + 1], 0
+    while a < starts[v + 1] and b < starts[v + 2]:
+        if targets[a] == targets[b]:
+            found += 1
+        if targets[a] <= targets[b]:
+            a += 1
+        else:
+            b += 1
+    common[v] = found
+
+
+@workload
+def common_neighbours(machine: Machine) -> Race:
+    """Merges the sorted list of each node with that of the next."""
+    n = machine.size(300_000, 8_000_000)
+    arrays = {"common": machine.zeros(n, dtype="int32"), **edges(machine, n, 16)}
+    rows = machine.xp.searchsorted(
+        arrays["starts"], machine.xp.arange(len(arrays["targets"])), "right"
+    )
+    arrays["targets"] = (machine.xp.sort(rows * n + arrays["targets"]) % n).astype("int32")
+    cuda = """int a = starts(v), b = starts(v + 1), found = 0;
+        for (const int stop = b, end = starts(v + 2); a < stop && b < end;) {
+          const int p = targets(a), q = targets(b);
+          found += p == q; a += p <= q; b += p > q;
+        }
+        common(v) = found;"""
+    return Race(share, [(0, n - 1)], arrays, ["common"], cuda)

@@ -1,5 +1,7 @@
 """Filters and fractals."""
 
+import math
+
 import pk2cpp as pk
 
 from .races import Machine, Race, workload
@@ -144,3 +146,52 @@ def rotation(machine: Machine) -> Race:
         const bool inside = 0 <= u && u < photo_1 && 0 <= v && v < photo_0;
         for (int c = 0; c < 3; ++c) out(y, x, c) = inside ? photo(int(v), int(u), c) : 0;"""
     return Race(turn, [(0, n), (0, n)], arguments, ["out"], cuda)
+
+
+@pk.workunit
+def despeckle(y: int, x: int, out: Image, image: Image) -> None:
+    low = min(image[y - 1, x - 1], image[y, x - 1], image[y + 1, x - 1])
+    high = max(image[y - 1, x - 1], image[y, x - 1], image[y + 1, x - 1])
+    for column in range(x, x + 2):
+        a, b, c = image[y - 1, column], image[y, column], image[y + 1, column]
+        low, high = max(low, min(a, b, c)), min(high, max(a, b, c))
+    out[y, x] = min(max(image[y, x], min(low, high)), max(low, high))
+
+
+@workload
+def rank_filter(machine: Machine) -> Race:
+    n = machine.size(3200, 14_000)
+    arrays = {name: machine.floats(n, n, dtype="float32") for name in ("out", "image")}
+    cuda = """float low = -1e30f, high = 1e30f;
+        for (int d = -1; d < 2; ++d) {
+          const float a = image(y - 1, x + d), b = image(y, x + d), c = image(y + 1, x + d);
+          low = fmaxf(low, fminf(fminf(a, b), c)); high = fminf(high, fmaxf(fmaxf(a, b), c));
+        }
+        out(y, x) = fminf(fmaxf(image(y, x), fminf(low, high)), fmaxf(low, high));"""
+    return Race(despeckle, [(1, n - 1), (1, n - 1)], arrays, ["out"], cuda)
+
+
+@pk.workunit
+def soften(y: int, x: int, out: pk.View2D[float], image: pk.View2D[float], radius: int) -> None:
+    value = weights = 0.0
+    for dy in range(-radius, radius + 1):
+        for dx in range(-radius, radius + 1):
+            other = image[y + dy, x + dx]
+            weight = math.exp(-0.2 * (dx * dx + dy * dy) - 8 * (other - image[y, x]) ** 2)
+            value += weight * other
+            weights += weight
+    out[y, x] = value / weights
+
+
+@workload
+def bilateral(machine: Machine) -> Race:
+    n = machine.size(400, 4000)
+    arguments = {"out": machine.zeros(n, n), "image": machine.floats(n, n), "radius": 2}
+    cuda = """const double own = image(y, x); double weights = 0;
+        for (int a = -radius; a <= radius; ++a) for (int b = -radius; b <= radius; ++b) {
+          const double o = image(y + a, x + b);
+          const double w = exp(-0.2 * (a * a + b * b) - 8 * ((o - own) * (o - own)));
+          total += w * o; weights += w;
+        }
+        out(y, x) = total / weights;"""
+    return Race(soften, [(2, n - 2), (2, n - 2)], arguments, ["out"], cuda)

@@ -269,8 +269,87 @@ def yee_step(machine: Machine) -> Race:
     n = machine.size(180, 400, 12)
     arrays = {name: machine.floats(3, n, n, n, dtype="float32") for name in "he"}
     arrays["ease"] = machine.floats(n, n, n, dtype="float32")
-    cuda = """const float c = ease(i, j, k), x = e(0, i, j, k), y = e(1, i, j, k), z = e(2, i, j, k);
+    cuda = """const float c = ease(i, j, k);
+        const float x = e(0, i, j, k), y = e(1, i, j, k), z = e(2, i, j, k);
         h(0, i, j, k) -= c * (e(2, i, j + 1, k) - z - e(1, i, j, k + 1) + y);
         h(1, i, j, k) -= c * (e(0, i, j, k + 1) - x - e(2, i + 1, j, k) + z);
         h(2, i, j, k) -= c * (e(1, i + 1, j, k) - y - e(0, i, j + 1, k) + x);"""
     return Race(induce, [(0, n - 1)] * 3, arrays, ["h"], cuda, tolerance=1e-5)
+
+
+def roughness(bend: float, slope: float) -> float:
+    return (1e-6 + 13 / 12 * bend**2 + 0.25 * slope**2) ** 2
+
+
+@pk.workunit
+def reconstruct(i: int, j: int, face: Grid, u: Grid) -> None:
+    a, b, c, d, e = u[i, j - 2], u[i, j - 1], u[i, j], u[i, j + 1], u[i, j + 2]
+    left = 0.1 / roughness(a - 2 * b + c, a - 4 * b + 3 * c)
+    middle = 0.6 / roughness(b - 2 * c + d, b - d)
+    right = 0.3 / roughness(c - 2 * d + e, 3 * c - 4 * d + e)
+    blend = left * (2 * a - 7 * b + 11 * c) + middle * (5 * c - b + 2 * d)
+    face[i, j] = (blend + right * (2 * c + 5 * d - e)) / (6 * (left + middle + right))
+
+
+@workload
+def weno(machine: Machine) -> Race:
+    n = machine.size(2200, 9000)
+    arrays = {"face": machine.zeros(n, n), "u": machine.floats(n, n)}
+    cuda = """const auto rough = [](double p, double q) {
+          const double r = 1e-6 + 13.0 / 12 * p * p + 0.25 * q * q; return r * r; };
+        const double a = u(i, j - 2), b = u(i, j - 1), c = u(i, j);
+        const double d = u(i, j + 1), e = u(i, j + 2);
+        const double l = 0.1 / rough(a - 2 * b + c, a - 4 * b + 3 * c);
+        const double m = 0.6 / rough(b - 2 * c + d, b - d);
+        const double r = 0.3 / rough(c - 2 * d + e, 3 * c - 4 * d + e);
+        total = l * (2 * a - 7 * b + 11 * c) + m * (5 * c - b + 2 * d) + r * (2 * c + 5 * d - e);
+        face(i, j) = total / (6 * (l + m + r));"""
+    return Race(reconstruct, [(0, n), (2, n - 2)], arrays, ["face"], cuda)
+
+
+@pk.workunit
+def coarsen(i: int, j: int, k: int, coarse: pk.View3D[float], fine: pk.View3D[float]) -> None:
+    value = 0.0
+    for a in range(-1, 2):
+        for b in range(-1, 2):
+            for c in range(-1, 2):
+                weight = (2 - abs(a)) * (2 - abs(b)) * (2 - abs(c))
+                value += weight * fine[2 * i + a, 2 * j + b, 2 * k + c]
+    coarse[i, j, k] = value / 64
+
+
+@workload
+def restriction(machine: Machine) -> Race:
+    n = machine.size(130, 300, 8)
+    arrays = {"coarse": machine.zeros(n, n, n), "fine": machine.floats(2 * n, 2 * n, 2 * n)}
+    cuda = """for (int a = -1; a < 2; ++a) for (int b = -1; b < 2; ++b) for (int c = -1; c < 2; ++c)
+          total += (2 - abs(a)) * (2 - abs(b)) * (2 - abs(c)) *
+                   fine(2 * i + a, 2 * j + b, 2 * k + c);
+        coarse(i, j, k) = total / 64;"""
+    return Race(coarsen, [(1, n)] * 3, arrays, ["coarse"], cuda)
+
+
+@pk.workunit
+def add_volume(e: int, total: pk.Acc[float], corners: Links, x: Grid) -> None:
+    o, a, b, c = corners[e, 0], corners[e, 1], corners[e, 2], corners[e, 3]
+    volume = 0.0
+    for d in range(3):
+        p, q = (d + 1) % 3, (d + 2) % 3
+        across = (x[b, p] - x[o, p]) * (x[c, q] - x[o, q])
+        across -= (x[b, q] - x[o, q]) * (x[c, p] - x[o, p])
+        volume += (x[a, d] - x[o, d]) * across
+    total += abs(volume) / 6
+
+
+@workload
+def mesh_volume(machine: Machine) -> Race:
+    n = machine.size(2_400_000, 36_000_000, 60)
+    arrays = {"corners": machine.near(n, 4, 1200) // 6, "x": machine.floats(n // 6, 3)}
+    cuda = """double v[3][3];
+        for (int a = 0; a < 3; ++a) for (int d = 0; d < 3; ++d)
+          v[a][d] = x(corners(e, a + 1), d) - x(corners(e, 0), d);
+        for (int d = 0; d < 3; ++d)
+          total += v[0][d] * (v[1][(d + 1) % 3] * v[2][(d + 2) % 3] -
+                              v[1][(d + 2) % 3] * v[2][(d + 1) % 3]);
+        total = fabs(total) / 6;"""
+    return Race(add_volume, [(0, n)], arrays, [], cuda, reduces=True)

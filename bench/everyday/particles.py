@@ -264,3 +264,65 @@ def structure_factor(machine: Machine) -> Race:
         }
         strength(q) = (re * re + im * im) / x_0;"""
     return Race(scatter_waves, [(0, n)], arrays, ["strength"], cuda)
+
+
+@pk.workunit
+def leap(p: int, x: Table, v: Table, force: Table, mass: Vector, dt: float, box: float) -> None:
+    for d in range(3):
+        v[d, p] += dt * force[d, p] / mass[p]
+        x[d, p] = (x[d, p] + dt * v[d, p]) % box
+
+
+@workload
+def leapfrog(machine: Machine) -> Race:
+    n = machine.size(1_500_000, 20_000_000)
+    arguments = {name: machine.floats(3, n, low=-0.5) for name in ("x", "v", "force")}
+    arguments |= {"mass": machine.floats(n, low=1), "dt": 0.01, "box": 0.7}
+    cuda = """for (int d = 0; d < 3; ++d) {
+          const double moved = x(d, p) + dt * (v(d, p) += dt * force(d, p) / mass(p));
+          x(d, p) = moved - box * floor(moved / box);
+        }"""
+    return Race(leap, [(0, n)], arguments, ["x", "v"], cuda)
+
+
+@pk.workunit
+def count_pairs(i: int, counts: pk.View1D[pk.int32], x: Table, others: Table) -> None:
+    for j in range(len(others)):
+        squared = 0.0
+        for d in range(3):
+            squared += (x[i, d] - others[j, d]) ** 2
+        if squared < 1:
+            counts[int(math.sqrt(squared) * len(counts))] += 1
+
+
+def count_in_copies(counts: Any, x: Any, others: Any) -> None:
+    copies = np.zeros((workers, len(counts)), np.int32)
+    for w in prange(workers):
+        for i in range(w * len(x) // workers, (w + 1) * len(x) // workers):
+            for j in range(len(others)):
+                squared = 0.0
+                for d in range(3):
+                    squared += (x[i, d] - others[j, d]) ** 2
+                if squared < 1:
+                    copies[w, int(math.sqrt(squared) * len(counts))] += 1
+    for w in range(workers):
+        counts += copies[w]
+
+
+@workload
+def pair_counts(machine: Machine) -> Race:
+    n = machine.size(4096, 1 << 19, 256)
+    arrays = {"counts": machine.zeros(200, dtype="int32"), "x": machine.floats(n, 3)}
+    arrays["others"] = machine.floats(1000, 3)
+    cuda = """__shared__ int own[counts_0];
+        for (int b = threadIdx.x; b < counts_0; b += blockDim.x) own[b] = 0;
+        __syncthreads();
+        const double p[] = {x(i, 0), x(i, 1), x(i, 2)};
+        for (int j = 0; j < others_0; ++j) {
+          double s = 0;
+          for (int d = 0; d < 3; ++d) s += (p[d] - others(j, d)) * (p[d] - others(j, d));
+          if (s < 1) atomicAdd(&own[int(sqrt(s) * counts_0)], 1);
+        }
+        __syncthreads();
+        for (int b = threadIdx.x; b < counts_0; b += blockDim.x) atomicAdd(&counts(b), own[b]);"""
+    return Race(count_pairs, [(0, n)], arrays, ["counts"], cuda, numba=count_in_copies)

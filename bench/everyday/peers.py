@@ -8,9 +8,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from .races import Race
-
-Call = Callable[[], Any]
+from .races import Call, Race
 
 C_TYPES = {
     "float64": "double",
@@ -22,17 +20,13 @@ C_TYPES = {
 }
 
 
-def _index_names(race: Race) -> list[str]:
-    return list(inspect.signature(race.kernel).parameters)[: len(race.ranges)]
-
-
-def _arrays(arguments: dict[str, Any]) -> dict[str, Any]:
+def arrays_among(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if hasattr(value, "strides")}
 
 
 class _Constants(ast.NodeTransformer):
     def __init__(self, arguments: dict[str, Any]) -> None:
-        arrays = _arrays(arguments)
+        arrays = arrays_among(arguments)
         self.values = {name: value for name, value in arguments.items() if name not in arrays}
         for name, array in arrays.items():
             self.values[f"len({name})"] = len(array)
@@ -44,7 +38,7 @@ class _Constants(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def _definition(function: Callable[..., Any]) -> ast.FunctionDef:
+def definition_of(function: Callable[..., Any]) -> ast.FunctionDef:
     (tree,) = ast.parse(textwrap.dedent(inspect.getsource(function))).body
     assert isinstance(tree, ast.FunctionDef)
     return tree
@@ -54,12 +48,12 @@ def numba_peers(race: Race, arguments: dict[str, Any]) -> list[Call]:
     """With and without fastmath."""
     import numba
 
-    arrays = _arrays(arguments)
+    arrays = arrays_among(arguments)
     function = race.numba or race.spelled_out or race.kernel
-    statements = [_Constants(arguments).visit(each) for each in _definition(function).body]
+    statements = [_Constants(arguments).visit(each) for each in definition_of(function).body]
     body = "\n".join(map(ast.unparse, statements))
     if race.numba is None:
-        loops = list(zip(_index_names(race), race.ranges, strict=True))
+        loops = list(zip(race.index_names(), race.ranges, strict=True))
         for depth, (index, bounds) in reversed(list(enumerate(loops))):
             header = f"for {index} in {'range' if depth else 'prange'}{bounds}:\n"
             body = header + textwrap.indent(body, "    ")
@@ -86,7 +80,7 @@ def cuda_peers(race: Race, arguments: dict[str, Any]) -> list[Call]:
     """With blocks of 128 and of 256 threads."""
     import cupy
 
-    arrays = _arrays(arguments)
+    arrays = arrays_among(arguments)
     result = cupy.zeros(1)
     lines = [
         f"constexpr auto {name} = {value!r};"
@@ -104,7 +98,7 @@ def cuda_peers(race: Race, arguments: dict[str, Any]) -> list[Call]:
         lines += [f"constexpr int {name}_{axis} = {n};" for axis, n in enumerate(array.shape)]
     count = race.lanes
     indices = []
-    for index, (start, stop) in reversed(list(zip(_index_names(race), race.ranges, strict=True))):
+    for index, (start, stop) in reversed(list(zip(race.index_names(), race.ranges, strict=True))):
         indices.append(f"const int {index} = {start} + t / {count} % {stop - start};")
         count *= stop - start
     ending = ""

@@ -1,5 +1,6 @@
 """What a workload gives: its launch, and what its peers need."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pk2cpp as pk
 
 Array = Any  # NumPy's or CuPy's.
+Call = Callable[[], Any]
 
 
 @dataclass
@@ -57,7 +59,13 @@ class Race:
     tolerance: float = 1e-9
     constants: dict[str, Any] = field(default_factory=dict)
 
-    def launch(self, arguments: dict[str, Any]) -> Callable[[], Any]:
+    def index_names(self) -> list[str]:
+        return list(inspect.signature(self.kernel).parameters)[: len(self.ranges)]
+
+    def with_new_outputs(self) -> dict[str, Any]:
+        return self.arguments | {name: self.arguments[name].copy() for name in self.outputs}
+
+    def launch(self, arguments: dict[str, Any]) -> Call:
         starts, stops = zip(*self.ranges, strict=True)
         policy = (
             pk.RangePolicy(starts[0], stops[0])

@@ -1,1 +1,1 @@
-"""The parts of run_suite.py."""
+"""Workloads in libraries, beside hand-tuned Kokkos and Python peers."""

@@ -1,10 +1,83 @@
-// The workloads in plain Kokkos: the right pattern, layout and tiles for each, and no more tuning.
+// The workloads in hand-tuned Kokkos, with a version for each kind of space where they differ.
+// Unlike pk2cpp, these regroup every sum.
 #include <cmath>
 
 #include "arrays.hpp"
 
 using namespace suite;
 using Team = Teams::member_type;
+
+namespace {
+
+constexpr int lanes = on_gpu ? 32 : 1;
+
+/// Each lane keeps several partial sums, so that no addition waits for the one before.
+template <class Term>
+KOKKOS_FORCEINLINE_FUNCTION double sum_of(const Team& team, int count, const Term& term) {
+  constexpr int ways = on_gpu ? 4 : 16;
+  double total = 0;
+  Kokkos::parallel_reduce(
+      Kokkos::ThreadVectorRange(team, lanes),
+      [&](int lane, double& sum) {
+        double parts[ways] = {};
+        int i = lane;
+        for (; i + (ways - 1) * lanes < count; i += ways * lanes) {
+          for (int way = 0; way < ways; ++way) parts[way] += term(i + way * lanes);
+        }
+        for (; i < count; i += lanes) sum += term(i);
+        for (const double part : parts) sum += part;
+      },
+      total);
+  return total;
+}
+
+/// A warp, or a CPU's thread, for each of `count` items.
+Teams warps(int count) {
+  const int size = on_gpu ? 4 : 1;
+  return {(count + size - 1) / size, size, lanes};
+}
+
+KOKKOS_INLINE_FUNCTION int item_of(const Team& team) {
+  return team.league_rank() * team.team_size() + team.team_rank();
+}
+
+/// out(i) += scale * the sum of term(i, j), where j runs along memory.
+template <class Vector, class Term>
+void add_along(const Vector& out, double scale, int length, const Term& term) {
+  Kokkos::parallel_for(
+      "along", warps(out.extent_int(0)), KOKKOS_LAMBDA(const Team& team) {
+        const int i = item_of(team);
+        if (i >= out.extent_int(0)) return;
+        const double total = sum_of(team, length, [&](int j) { return term(i, j); });
+        Kokkos::single(Kokkos::PerThread(team), [&] { out(i) += scale * total; });
+      });
+}
+
+/// Likewise where i does. A GPU's thread takes a band of j, and a CPU's a strip of i.
+template <class Vector, class Term>
+void add_across(const Vector& out, double scale, int length, const Term& term) {
+  const int count = out.extent_int(0);
+  const int band = on_gpu ? 32 : length;
+  const int strip = on_gpu ? 1 : (count + Space().concurrency() - 1) / Space().concurrency();
+  const int strips = (count + strip - 1) / strip;
+  Kokkos::parallel_for(
+      "across", Range(0, (length + band - 1) / band * strips), KOKKOS_LAMBDA(int piece) {
+        const int first = piece % strips * strip;
+        const int top = piece / strips * band;
+        const int bottom = top + band < length ? top + band : length;
+        if (on_gpu) {
+          double sum = 0;
+          for (int j = top; j < bottom; ++j) sum += term(first, j);
+          return Kokkos::atomic_add(&out(first), scale * sum);
+        }
+        const int last = first + strip < count ? first + strip : count;
+        for (int j = top; j < bottom; ++j) {
+          for (int i = first; i < last; ++i) out(i) += scale * term(i, j);
+        }
+      });
+}
+
+}  // namespace
 
 SUITE_ENTRY(by_hand_batched_yax) {
   const auto y = arrays[0].matrix<Right>();
@@ -13,15 +86,11 @@ SUITE_ENTRY(by_hand_batched_yax) {
   const int rows = arrays[1].extent(1);
   const int columns = arrays[1].extent(2);
   Kokkos::parallel_reduce(
-      "batched_yax", Teams(arrays[1].extent(0), Kokkos::AUTO, 32),
+      "batched_yax", Teams(arrays[1].extent(0), Kokkos::AUTO, lanes),
       KOKKOS_LAMBDA(const Team& team, double& total) {
         const int b = team.league_rank();
         const auto add_row = [&](int j, double& partial) {
-          double product = 0;
-          Kokkos::parallel_reduce(
-              Kokkos::ThreadVectorRange(team, columns),
-              [&](int i, double& sum) { sum += A(b, j, i) * x(b, i); }, product);
-          partial += y(b, j) * product;
+          partial += y(b, j) * sum_of(team, columns, [&](int i) { return A(b, j, i) * x(b, i); });
         };
         double form = 0;
         Kokkos::parallel_reduce(Kokkos::TeamThreadRange(team, rows), add_row, form);
@@ -30,17 +99,19 @@ SUITE_ENTRY(by_hand_batched_yax) {
       result);
 }
 
+/// The sum runs along memory: down the columns on a GPU, and along the rows on a CPU.
 SUITE_ENTRY(by_hand_flat_yax) {
-  const auto y = arrays[0].vector();
+  const auto outer = arrays[on_gpu ? 2 : 0].vector();
+  const auto inner = arrays[on_gpu ? 0 : 2].vector();
   const auto A = arrays[1].matrix();
-  const auto x = arrays[2].vector();
-  const int columns = arrays[1].extent(1);
   Kokkos::parallel_reduce(
-      "flat_yax", Range(0, y.extent_int(0)),
-      KOKKOS_LAMBDA(int i, double& total) {
-        double row = 0;
-        for (int j = 0; j < columns; ++j) row += A(i, j) * x(j);
-        total += y(i) * row;
+      "flat_yax", warps(outer.extent_int(0)),
+      KOKKOS_LAMBDA(const Team& team, double& total) {
+        const int i = item_of(team);
+        if (i >= outer.extent_int(0)) return;
+        const double line = sum_of(team, inner.extent_int(0),
+                                   [&](int j) { return (on_gpu ? A(j, i) : A(i, j)) * inner(j); });
+        Kokkos::single(Kokkos::PerThread(team), [&] { total += outer(i) * line; });
       },
       result);
 }
@@ -78,9 +149,17 @@ SUITE_ENTRY(by_hand_triad) {
 SUITE_ENTRY(by_hand_dot) {
   const auto a = arrays[0].vector();
   const auto b = arrays[1].vector();
+  constexpr int piece = 1 << 13;
+  const int length = a.extent_int(0);
   Kokkos::parallel_reduce(
-      "dot", Range(0, a.extent_int(0)),
-      KOKKOS_LAMBDA(int i, double& total) { total += a(i) * b(i); }, result);
+      "dot", warps((length + piece - 1) / piece),
+      KOKKOS_LAMBDA(const Team& team, double& total) {
+        const int first = item_of(team) * piece;
+        const double part = sum_of(team, length - first < piece ? length - first : piece,
+                                   [&](int i) { return a(first + i) * b(first + i); });
+        Kokkos::single(Kokkos::PerThread(team), [&] { total += part; });
+      },
+      result);
 }
 
 SUITE_ENTRY(by_hand_gups) {
@@ -105,13 +184,19 @@ SUITE_ENTRY(by_hand_bytes_and_flops) {
   const auto a = arrays[1].vector();
   const auto b = arrays[2].vector();
   const int count = run_time(steps);
+  // A CPU needs several chains to fill its vector units. The last piece overlaps the one before.
+  constexpr int chains = on_gpu ? 1 : 64;
+  const int length = a.extent_int(0);
   Kokkos::parallel_for(
-      "bytes_and_flops", Range(0, a.extent_int(0)), KOKKOS_LAMBDA(int i) {
-        const double rate = a(i);
-        const double gain = b(i);
-        double value = 1;
-        for (int step = 0; step < count; ++step) value = value * rate + gain;
-        c(i) = value;
+      "bytes_and_flops", Range(0, (length + chains - 1) / chains), KOKKOS_LAMBDA(int piece) {
+        const int own = piece * chains;
+        const int first = own + chains <= length ? own : length - chains;
+        double values[chains];
+        for (double& value : values) value = 1;
+        for (int step = 0; step < count; ++step) {
+          for (int n = 0; n < chains; ++n) values[n] = values[n] * a(first + n) + b(first + n);
+        }
+        for (int i = own; i < first + chains; ++i) c(i) = values[i - first];
       });
 }
 
@@ -167,7 +252,9 @@ SUITE_ENTRY(by_hand_histogram) {
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, bins), [&](int bin) { copy(bin) = 0; });
         team.team_barrier();
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, first, last), [&](int i) {
-          Kokkos::atomic_add(&copy(static_cast<int>(samples(i) * bins)), 1);
+          int& bin = copy(static_cast<int>(samples(i) * bins));
+          if (on_gpu) return Kokkos::atomic_add(&bin, 1);
+          ++bin;
         });
         team.team_barrier();
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, bins),
@@ -217,12 +304,13 @@ void contract(const Array* arrays) {
   const auto p = arrays[1].matrix<First>();
   const auto q = arrays[2].matrix<Second>();
   const int length = arrays[1].extent(1);
-  Kokkos::parallel_for(
-      "contract", Range(0, a.extent_int(0)), KOKKOS_LAMBDA(int i) {
-        double total = 0;
-        for (int j = 0; j < length; ++j) total += p(i, j) * q(j, i);
-        a(i) = total;
-      });
+  const auto term = KOKKOS_LAMBDA(int i, int j) { return p(i, j) * q(j, i); };
+  Kokkos::deep_copy(Space(), a, 0.0);
+  if constexpr (std::is_same_v<First, Right>) {
+    add_along(a, 1, length, term);
+  } else {
+    add_across(a, 1, length, term);
+  }
 }
 
 SUITE_ENTRY(by_hand_contraction_left_right) { contract<Left, Right>(arrays); }
@@ -249,7 +337,7 @@ SUITE_ENTRY(by_hand_gram_schmidt) {
   }
 }
 
-/// A kernel for each of the four statements, with no atomic for each element.
+/// The update is fused with the first product, so the matrix is read twice and written once.
 SUITE_ENTRY(by_hand_gemver) {
   const auto matrix = arrays[0].matrix<Right>();
   const auto left = arrays[1].matrix<Right>();
@@ -260,32 +348,12 @@ SUITE_ENTRY(by_hand_gemver) {
   const auto product = arrays[6].vector();
   const int rows = arrays[0].extent(0);
   const int columns = arrays[0].extent(1);
-  Kokkos::parallel_for(
-      "update", Teams(rows, Kokkos::AUTO), KOKKOS_LAMBDA(const Team& team) {
-        const int i = team.league_rank();
-        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, columns), [&](int j) {
-          matrix(i, j) += left(0, i) * right(0, j) + left(1, i) * right(1, j);
-        });
-      });
-  constexpr int band = 32;
-  Kokkos::parallel_for(
-      "columns", Teams((rows + band - 1) / band, Kokkos::AUTO), KOKKOS_LAMBDA(const Team& team) {
-        const int top = team.league_rank() * band;
-        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, columns), [&](int j) {
-          double sum = 0;
-          for (int i = top; i < top + band && i < rows; ++i) sum += matrix(i, j) * weights(i);
-          Kokkos::atomic_add(&middle(j), 0.25 * sum);
-        });
+  add_across(
+      middle, 0.25, rows, KOKKOS_LAMBDA(int j, int i) {
+        return weights(i) * (matrix(i, j) += left(0, i) * right(0, j) + left(1, i) * right(1, j));
       });
   Kokkos::parallel_for(
       "shift", Range(0, columns), KOKKOS_LAMBDA(int j) { middle(j) += shift(j); });
-  Kokkos::parallel_for(
-      "rows", Teams(rows, Kokkos::AUTO), KOKKOS_LAMBDA(const Team& team) {
-        const int i = team.league_rank();
-        double total = 0;
-        Kokkos::parallel_reduce(
-            Kokkos::TeamThreadRange(team, columns),
-            [&](int j, double& sum) { sum += matrix(i, j) * middle(j); }, total);
-        Kokkos::single(Kokkos::PerTeam(team), [&] { product(i) += 0.75 * total; });
-      });
+  add_along(
+      product, 0.75, columns, KOKKOS_LAMBDA(int i, int j) { return matrix(i, j) * middle(j); });
 }

@@ -22,6 +22,7 @@ iterate = elementwise(
 )
 smooth = elementwise("T a, T b, T c, T d, T e", "T out", "out = 0.5 * a + 0.125 * (b + c + d + e)")
 add_outer = elementwise("T a, T b, T c, T d", "T out", "out += a * b + c * d")
+sum_products = cp.ReductionKernel("T p, T q", "T out", "p * q", "a + b", "out = a", "0", "contract")
 scatter = elementwise(
     "int32 place", "raw uint64 table", "atomicAdd(&table[place], (unsigned long long)i)"
 )
@@ -87,7 +88,7 @@ def histogram(counts: Array, samples: Array) -> None:
 
 
 def contraction_right_left(a: Array, p: Array, q: Array) -> None:
-    cp.sum(p * q.T, axis=1, out=a)
+    sum_products(p, q.T, axis=1, out=a)
 
 
 contraction_left_right = contraction_right_left

@@ -8,26 +8,9 @@
 
 using namespace suite;
 
-namespace {
-
-/// The workunit of --yax may take the extents too.
-template <class Y, class Cube, class X>
-auto batched(const Teams& teams, const Y& y, const Cube& A, const X& x)
-    -> decltype(yax::yAx(teams, y, A, x)) {
-  return yax::yAx(teams, y, A, x);
-}
-
-template <class Y, class Cube, class X>
-auto batched(const Teams& teams, const Y& y, const Cube& A, const X& x)
-    -> decltype(yax::yAx(teams, 0, 0, y, x, A)) {
-  return yax::yAx(teams, A.extent_int(1), A.extent_int(2), y, x, A);
-}
-
-}  // namespace
-
 SUITE_ENTRY(pk2cpp_batched_yax) {
-  result = batched(Teams(arrays[1].extent(0), Kokkos::AUTO, 32), arrays[0].matrix<Right>(),
-                   arrays[1].cube(), arrays[2].matrix<Right>());
+  result = yax::yAx(Teams(arrays[1].extent(0), Kokkos::AUTO, 32), arrays[0].matrix<Right>(),
+                    arrays[1].cube(), arrays[2].matrix<Right>());
 }
 
 SUITE_ENTRY(pk2cpp_flat_yax) {

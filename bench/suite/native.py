@@ -1,18 +1,16 @@
 """Builds the suite's C++ into one library, and calls it."""
 
 import ctypes
-import shlex
-import shutil
-import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tools import PK2CPP, ROOT, compiler, libraries, output_of
+
 from .workloads import Array
 
 SUITE = Path(__file__).resolve().parent
-EXAMPLES = SUITE.parent.parent / "examples"
-YAX = EXAMPLES / "yax.py"
+EXAMPLES = ROOT / "examples"
 
 # The parameters that these leave out are the indices of an MDRangePolicy.
 SIGNATURES = {
@@ -20,35 +18,25 @@ SIGNATURES = {
 }
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def translate(pk2cpp: Path, yax: Path, folder: Path) -> None:
-    sources = [
-        SUITE / "workunits.py",
-        SUITE / "dataflow.py",
-        Path(shutil.copy(yax, folder / "yax.py")),
-    ]
+def translate(folder: Path) -> None:
+    sources = [SUITE / "workunits.py", SUITE / "dataflow.py", EXAMPLES / "yax.py"]
     sources += [EXAMPLES / name / f"{name}.py" for name in ("gram_schmidt", "view_layouts")]
     for source in sources:
         flags = [f"--signature={signature}" for signature in SIGNATURES.get(source.stem, [])]
-        output_of(pk2cpp, "--library", *flags, source, "-o", folder / f"{source.stem}.hpp")
+        output_of(PK2CPP, "--library", *flags, source, "-o", folder / f"{source.stem}.hpp")
 
 
-def build(pk2cpp: Path, yax: Path, folder: Path) -> Path:
-    translate(pk2cpp, yax, folder)
-    compiler = shlex.split(output_of(pk2cpp, "config", "--cxx", "--cxxflags"))
-    compiler += ["-fPIC", f"-I{folder}", f"-I{EXAMPLES / 'gram_schmidt'}"]
+def build(folder: Path) -> Path:
+    translate(folder)
+    command = [*compiler(), "-fPIC", f"-I{folder}", f"-I{EXAMPLES / 'gram_schmidt'}"]
 
     def compile_unit(name: str) -> Path:
-        output_of(*compiler, "-c", SUITE / f"{name}.cpp", "-o", folder / f"{name}.o")
+        output_of(*command, "-c", SUITE / f"{name}.cpp", "-o", folder / f"{name}.o")
         return folder / f"{name}.o"
 
     with ThreadPoolExecutor() as pool:
         objects = list(pool.map(compile_unit, ["generated", "by_hand", "limits"]))
-    libraries = shlex.split(output_of(pk2cpp, "config", "--ldflags"))
-    output_of(*compiler, "-shared", *objects, *libraries, "-o", folder / "suite.so")
+    output_of(*command, "-shared", *objects, *libraries(), "-o", folder / "suite.so")
     return folder / "suite.so"
 
 

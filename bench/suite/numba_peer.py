@@ -1,5 +1,7 @@
 """The workloads as parallel Numba loops, whose sums fastmath lets it reorder."""
 
+import inspect
+
 import numba
 import numpy as np
 from numba import prange
@@ -106,12 +108,18 @@ def transpose(flipped: Array, A: Array) -> None:
                     flipped[i, j] = A[j, i]
 
 
-@serial
-def scan(sums: Array, a: Array) -> None:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i]
-        sums[i] = total
+@parallel
+def scan(sums: Array, a: Array, workers: int) -> None:
+    bounds = np.arange(workers + 1) * len(a) // workers
+    before = np.zeros(workers + 1)
+    for worker in prange(workers):
+        before[worker + 1] = a[bounds[worker] : bounds[worker + 1]].sum()
+    before = np.cumsum(before)
+    for worker in prange(workers):
+        total = before[worker]
+        for i in range(bounds[worker], bounds[worker + 1]):
+            total += a[i]
+            sums[i] = total
 
 
 @parallel
@@ -152,7 +160,16 @@ def contraction_right_left(a: Array, p: Array, q: Array) -> None:
         a[i] = total
 
 
-contraction_left_right = contraction_right_left
+@parallel
+def contraction_left_right(a: Array, p: Array, q: Array, workers: int) -> None:
+    for worker in prange(workers):
+        first, last = len(a) * worker // workers, len(a) * (worker + 1) // workers
+        strip = a[first:last]
+        strip[:] = 0
+        for j in range(p.shape[1]):
+            column, row = p[first:last, j], q[j, first:last]
+            for i in range(len(strip)):
+                strip[i] += column[i] * row[i]
 
 
 @parallel
@@ -203,6 +220,7 @@ def gemver(
 
 def contender(name: str, workload: Workload) -> InPlace:
     workers = numba.get_num_threads()
-    extra = {"bytes_and_flops": [STEPS], "histogram": [workers], "gemver": [workers]}.get(name, [])
     function = globals()[name]
+    known = {"steps": STEPS, "workers": workers}
+    extra = [known[each] for each in inspect.signature(function).parameters if each in known]
     return InPlace(workload, lambda: function(*workload.arrays.values(), *extra))

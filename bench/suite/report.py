@@ -80,7 +80,7 @@ def draw(rows: list[Row], title: str, path: Path) -> None:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(places, [row.name for row in rows])
     axes.invert_yaxis()
-    axes.set_xlabel("Speed, as a multiple of plain hand-written Kokkos")
+    axes.set_xlabel("Speed, as a multiple of hand-tuned Kokkos")
     axes.set_title(title, fontsize="medium")
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(path, metadata={"Date": None})

@@ -10,9 +10,9 @@ BENCH = Path(__file__).resolve().parents[2] / "bench"
 
 
 def test_every_workload_is_checked_and_reported(tmp_path):
-    options = ["--pk2cpp", os.environ["PK2CPP"], "--out", tmp_path, "--smoke", "--repeats", "1"]
+    options = ["suite", "--out", tmp_path, "--smoke", "--repeats", "1"]
     done = subprocess.run(
-        [sys.executable, BENCH / "run_suite.py", *options, "--peers"],
+        [sys.executable, BENCH / "run.py", *options, "--peers"],
         capture_output=True,
         text=True,
         env=os.environ | {"OMP_PROC_BIND": "false"},

@@ -1,7 +1,5 @@
-#!/usr/bin/env python3
 """Times pk2cpp beside hand-written Kokkos, Python peers and the machine's limits.
 
-Everything runs on the default space of the Kokkos that pk2cpp finds; set Kokkos_ROOT to choose.
 Each version is checked on random data first. Then they take turns on the same arrays.
 """
 
@@ -10,18 +8,18 @@ import importlib
 import os
 import re
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from suite import native, report
-from suite.contenders import InPlace
-from suite.workloads import WORKLOADS, Maker, Results, Workload
+from tools import ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
+from . import native, report
+from .contenders import InPlace
+from .workloads import WORKLOADS, Maker, Results, Workload
+
 PEERS = {False: ["Numba", "DaCe"], True: ["CuPy", "JAX"]}  # By whether there is a GPU.
 TOLERANCE = 1e-9
 SECONDS_PER_CONTENDER = 3
@@ -132,21 +130,16 @@ class Bench:
         )
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--pk2cpp", type=Path, default=ROOT / "build" / "bin" / "pk2cpp", help="the tool")
     add("--out", type=Path, default=ROOT / "build" / "suite", help="for the build, table and chart")
     add("--only", nargs="+", choices=WORKLOADS, metavar="NAME", help=", ".join(WORKLOADS))
     add("--peers", nargs="*", choices=sum(PEERS.values(), []), help="if not those of the space")
-    add("--yax", type=Path, default=native.YAX, help="another program with a team workunit yAx")
     add("--repeats", type=int, default=21, help="timings in each median")
     add("--smoke", action="store_true", help="use tiny sizes, whose times mean nothing")
-    return parser.parse_args()
 
 
-def main() -> None:
-    options = parse_options()
+def main(options: argparse.Namespace) -> None:
     out = options.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     # With one OpenMP runtime, no contender's idle threads spin on the cores of another.
@@ -156,11 +149,7 @@ def main() -> None:
     os.environ.setdefault("NUMBA_NUM_THREADS", str(len(os.sched_getaffinity(0))))
     os.environ.setdefault("DACE_default_build_folder", str(out / "dace"))
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    try:
-        library = native.Library(native.build(options.pk2cpp, options.yax, out))
-    except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"run_suite.py: {error}")
-
+    library = native.Library(native.build(out))
     bench = Bench(library, options)
     lines = [bench.machine(), "", report.HEADING]
     print("\n".join(lines), flush=True)
@@ -175,7 +164,3 @@ def main() -> None:
     report.draw(rows, bench.machine(), out / "chart.svg")
     print(f"\nWrote table.md and chart.svg in {out}")
     library.functions.suite_stop()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """Runs DaCe's PolyBench programs unchanged, and compares every array with an in-order evaluation.
 
-    python -m pk2cpp [--space SPACE] [-O0] bench/check_polybench.py FOLDER [--size SIZE] [NAME...]
+    python -m pk2cpp [--space SPACE] [-O0] bench/polybench/check.py FOLDER [--size SIZE] [NAME...]
 
 FOLDER is tests/polybench in a checkout of DaCe. The reference is the Debug space, which runs each
 program in CPython.

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times everyday kernels, launched from Python, beside Numba or, on a GPU, plain CUDA.
 
 Each is first checked against its peer on random data. A ratio below 1 means that pk2cpp is faster.
@@ -7,21 +6,22 @@ Each is first checked against its peer on random data. A ratio below 1 means tha
 import argparse
 import dataclasses
 import importlib
-import pkgutil
 import statistics
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
-import everyday
-from everyday import peers
-from everyday.races import WORKLOADS, Machine, Race
-
 import pk2cpp as pk
+from pk2cpp._launching import ahead
+
+from . import peers
+from .races import WORKLOADS, Call, Machine, Race
+
+TOPICS = ["chance", "columns", "graphs", "images", "meshes", "particles", "tables", "vectors"]
+TURNS = 4
 
 
-def seconds(call: Callable[[], Any], machine: Machine) -> float:
+def seconds(call: Call, machine: Machine) -> float:
     start = time.perf_counter()
     call()
     if machine.on_gpu:
@@ -29,24 +29,28 @@ def seconds(call: Callable[[], Any], machine: Machine) -> float:
     return time.perf_counter() - start
 
 
-def contenders(race: Race, machine: Machine) -> list[Callable[[], Any]]:
-    """Ours, then its peers, once their results are known to agree."""
-    theirs = race.arguments | {name: race.arguments[name].copy() for name in race.outputs}
-    ours = race.launch(race.arguments)
-    others = (peers.cuda_peers if machine.on_gpu else peers.numba_peers)(race, theirs)
-    pairs = {"the result": (ours() or 0, others[0]() or 0)}
+def require_agreement(race: Race, machine: Machine, other: Call, theirs: dict[str, Any]) -> None:
+    """`other` is to compute in `theirs` what the race's kernel does in its own arguments."""
+    pairs = {"the result": (race.launch(race.arguments)() or 0, other() or 0)}
     pairs |= {name: (race.arguments[name], theirs[name]) for name in race.outputs}
     for name, (found, expected) in pairs.items():
         close = machine.xp.isclose(found, expected, rtol=race.tolerance, atol=race.tolerance)
         # A comparison may go either way where the two round differently.
         if machine.xp.mean(~close) > 1e-4:
             raise ArithmeticError(f"{name} differs from the peer's")
-    return [ours, *others]
 
 
-def milliseconds(calls: list[Callable[[], Any]], machine: Machine, repeats: int) -> list[float]:
+def contenders(race: Race, machine: Machine) -> list[Call]:
+    """Ours, then its peers, once their results are known to agree."""
+    theirs = race.with_new_outputs()
+    others = (peers.cuda_peers if machine.on_gpu else peers.numba_peers)(race, theirs)
+    require_agreement(race, machine, others[0], theirs)
+    return [race.launch(race.arguments), *others]
+
+
+def milliseconds(calls: list[Call], machine: Machine, repeats: int) -> list[float]:
     times: list[list[float]] = [[] for _ in calls]
-    for _ in range(2):
+    for _ in range(TURNS):
         for call, own in zip(calls, times, strict=True):
             time.sleep(0 if machine.on_gpu else 0.05)  # Until another pool's threads stop spinning.
             own += [seconds(call, machine) for _ in range(1 + repeats)][1:]
@@ -57,26 +61,31 @@ def report(name: str, ours: float, theirs: float) -> None:
     print(f"| {name} | {ours:.3g} | {theirs:.3g} | {ours / theirs:.2f} |", flush=True)
 
 
-def main() -> None:
-    for module in pkgutil.iter_modules(everyday.__path__):
-        importlib.import_module(f"everyday.{module.name}")
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"by default all of: {', '.join(WORKLOADS)}")
+def add_options(parser: argparse.ArgumentParser) -> None:
+    for topic in TOPICS:
+        importlib.import_module(f"everyday.{topic}")
+    parser.add_argument(
+        "--only", nargs="+", choices=WORKLOADS, metavar="NAME", help=", ".join(WORKLOADS)
+    )
     parser.add_argument("--gpu", action="store_true", help="use CUDA, with CuPy's arrays")
-    parser.add_argument("--repeats", type=int, default=4, help="timings in each of two turns")
+    parser.add_argument("--repeats", type=int, default=3, help=f"timings in each of {TURNS} turns")
     parser.add_argument("--smoke", action="store_true", help="use tiny sizes")
-    options = parser.parse_args()
-    if unknown := set(options.names) - set(WORKLOADS):
-        sys.exit(f"run_everyday.py: there is no workload {min(unknown)}")
+
+
+def races(options: argparse.Namespace) -> Iterator[tuple[str, Race, Machine]]:
+    ahead._MOST_WORKERS = 0  # Compiling the next kernels would disturb the timing of this one.
     if options.gpu:
         pk.set_default_space(pk.Cuda)
     xp = importlib.import_module("cupy" if options.gpu else "numpy")
+    for name in options.only or WORKLOADS:
+        machine = Machine(xp, options.gpu, options.smoke)
+        yield name, WORKLOADS[name](machine), machine
 
+
+def main(options: argparse.Namespace) -> None:
     print("| Workload | pk2cpp, ms | Peer, ms | Ratio |\n| --- | --- | --- | --- |")
     ratios = []
-    for name in options.names or WORKLOADS:
-        machine = Machine(xp, options.gpu, options.smoke)
-        race = WORKLOADS[name](machine)
+    for name, race, machine in races(options):
         calls = contenders(race, machine)
         if race.spelled_out:
             calls.append(dataclasses.replace(race, kernel=race.spelled_out).launch(race.arguments))
@@ -86,7 +95,3 @@ def main() -> None:
         ratios.append(ours / min(others))
         report(name, ours, min(others))
     print(f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, worst {max(ratios):.2f}")
-
-
-if __name__ == "__main__":
-    main()

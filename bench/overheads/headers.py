@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times the compiler on a caller of a generated header, and on the same kernel written by hand.
 
 The figures are CPU seconds, the least of several turns. Set Kokkos_ROOT or CXX to choose the tools.
@@ -6,14 +5,11 @@ The figures are CPU seconds, the least of several turns. Set Kokkos_ROOT or CXX 
 
 import argparse
 import resource
-import shlex
-import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from time_yax import BENCH, output_of, positive
+from tools import PK2CPP, compiler, output_of
 
 UNIT = """\
 #include <Kokkos_Core.hpp>
@@ -86,37 +82,26 @@ def cpu_seconds(*command: str | Path) -> float:
 def measure(options: argparse.Namespace, case: Case, folder: Path) -> list[float]:
     source = folder / "kernels.py"
     source.write_text("import math\nimport pykokkos as pk\n@pk.workunit" + case.python)
-    output_of(options.pk2cpp, source, "-o", folder / "kernels.hpp")
+    output_of(PK2CPP, source, "-o", folder / "kernels.hpp")
     units = [folder / "by_hand.cpp", folder / "generated.cpp"]
     units[0].write_text(UNIT.format(include="", body=case.by_hand))
     units[1].write_text(UNIT.format(include='#include "kernels.hpp"', body=case.call))
-    compiler = shlex.split(output_of(options.pk2cpp, "config", "--cxx", "--cxxflags"))
+    command = compiler()
     turns = [
-        [cpu_seconds(*compiler, "-c", unit, "-o", folder / "unit.o") for unit in units]
+        [cpu_seconds(*command, "-c", unit, "-o", folder / "unit.o") for unit in units]
         for _ in range(options.repeats)
     ]
     return [min(seconds) for seconds in zip(*turns, strict=True)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--pk2cpp", default=BENCH.parent / "build" / "bin" / "pk2cpp", help="the tool"
-    )
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--repeats", type=positive, default=5, help="turns")
-    options = parser.parse_args()
-    try:
-        for name in options.cases:
-            with tempfile.TemporaryDirectory() as folder:
-                by_hand, generated = measure(options, CASES[name], Path(folder))
-            ratio = generated / by_hand
-            print(
-                f"{name:<10} by hand {by_hand:5.2f} s, generated {generated:5.2f} s: {ratio:.2f} x"
-            )
-    except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"time_include.py: {error}")
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--only", nargs="+", choices=CASES)
+    parser.add_argument("--repeats", type=int, default=5, help="turns")
 
 
-if __name__ == "__main__":
-    main()
+def main(options: argparse.Namespace) -> None:
+    for name in options.only or CASES:
+        with tempfile.TemporaryDirectory() as folder:
+            by_hand, generated = measure(options, CASES[name], Path(folder))
+        ratio = generated / by_hand
+        print(f"{name:<10} by hand {by_hand:5.2f} s, generated {generated:5.2f} s: {ratio:.2f} x")

@@ -1,4 +1,4 @@
-// The launches of time_launches.py, made from C++. For each line "NAME COUNT" of its input, it
+// The launches of launches.py, made from C++. For each line "NAME COUNT" of its input, it
 // prints the seconds that one launch took, so the script can alternate between the two languages.
 #include <cstdint>
 #include <iostream>

@@ -1,4 +1,4 @@
-"""One contender of time_dace.py on one PolyBench file.
+"""One contender on one PolyBench file.
 
 Prints the median seconds of a call, and whether its arrays agree with those that pk2cpp gave.
 """
@@ -40,18 +40,14 @@ def load(path: Path) -> tuple[Any, Any, Any, Any]:
     return sizes, arguments, initialise, program
 
 
-def make_inputs(arguments: list[Any], initialise: Any, sizes: dict[Any, int], size: str) -> None:
+def make_inputs(arguments: list[Any], initialise: Any, sizes: dict[Any, int]) -> None:
     dace = importlib.import_module("dace")
     for symbol, value in sizes.items():
         symbol.set(value)
     values = [dace.ndarray(*entry) if isinstance(entry, tuple) else entry for entry in arguments]
-    if size in SIZES:
-        wanted = list(inspect.signature(initialise).parameters)[len(values) :]
-        named = {str(symbol).lower(): value for symbol, value in sizes.items()}
-        initialise(*values, **{name: named[name] for name in wanted if name in named})
-    else:  # The files' own loops would take minutes.
-        for array in values:
-            np.random.default_rng(0).random(out=array)
+    wanted = list(inspect.signature(initialise).parameters)[len(values) :]
+    named = {str(symbol).lower(): value for symbol, value in sizes.items()}
+    initialise(*values, **{name: named[name] for name in wanted if name in named})
     np.savez(INPUTS, *values)
 
 
@@ -77,20 +73,6 @@ def under_dace(program: Any, symbols: dict[str, int], optimise: bool) -> Call:
         sdfg = auto.auto_optimize(sdfg, dace.DeviceType.CPU)
     compiled = sdfg.compile()
     return lambda values: compiled(**symbols | dict(zip(program.argnames, values, strict=False)))
-
-
-def gemver_in_jax() -> tuple[Call, Any]:
-    jax = importlib.import_module("jax")
-    jax.config.update("jax_enable_x64", True)
-
-    def gemver(values: list[Any]) -> Any:
-        matrix, u1, v1, u2, v2, w, x, y, z, alpha, beta = values
-        matrix = matrix + jax.numpy.outer(u1, v1) + jax.numpy.outer(u2, v2)
-        x = x + beta * (y @ matrix) + z
-        return matrix, x, w + alpha * (matrix @ x)
-
-    compiled = jax.jit(gemver)
-    return lambda values: jax.block_until_ready(compiled(values)), jax.numpy.asarray
 
 
 def give_up(limit: float) -> None:
@@ -119,7 +101,7 @@ def median_seconds(call: Call, move: Any, limit: float, compiles: bool) -> tuple
     seconds: list[float] = []
     while len(seconds) < MOST_CALLS and sum(seconds) < ENOUGH_SECONDS:
         for value, original in zip(values, originals, strict=True):
-            if hasattr(value, "fill"):  # JAX's arrays never change.
+            if np.ndim(value):
                 value[...] = original
                 value.ravel()[0].item()  # Waits for a GPU.
         watchdog = threading.Timer(limit, give_up, [limit])
@@ -133,30 +115,23 @@ def median_seconds(call: Call, move: Any, limit: float, compiles: bool) -> tuple
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("mode", choices=["pk2cpp", "plain", "auto_optimize", "jax"])
+    parser.add_argument("mode", choices=["pk2cpp", "plain", "auto_optimize"])
     parser.add_argument("path", type=Path)
-    parser.add_argument("--size", required=True, help="one of PolyBench's, or N=VALUE")
+    parser.add_argument("--size", required=True, choices=SIZES)
     parser.add_argument("--limit", type=float, required=True)
     parser.add_argument("--gpu", action="store_true")
     options = parser.parse_args()
-    move = np.asarray
-    if options.mode == "jax":
-        call, move = gemver_in_jax()
+    all_sizes, arguments, initialise, program = load(options.path)
+    sizes = all_sizes[SIZES.index(options.size)]
+    symbols = {str(symbol): value for symbol, value in sizes.items()}
+    move = importlib.import_module("cupy" if options.gpu else "numpy").asarray
+    is_dace = options.mode != "pk2cpp"
+    if is_dace:
+        call = under_dace(program, symbols, options.mode == "auto_optimize")
     else:
-        all_sizes, arguments, initialise, program = load(options.path)
-        if options.size in SIZES:
-            sizes = all_sizes[SIZES.index(options.size)]
-        else:
-            sizes = dict.fromkeys(all_sizes[0], int(options.size.removeprefix("N=")))
-        symbols = {str(symbol): value for symbol, value in sizes.items()}
-        if options.mode == "pk2cpp":
-            OUTPUTS.unlink(missing_ok=True)
-            make_inputs(arguments, initialise, sizes, options.size)
-            call = under_pk2cpp(program, symbols, options.gpu)
-            move = importlib.import_module("cupy").asarray if options.gpu else move
-        else:
-            call = under_dace(program, symbols, options.mode == "auto_optimize")
-    is_dace = options.mode not in ("pk2cpp", "jax")
+        OUTPUTS.unlink(missing_ok=True)
+        make_inputs(arguments, initialise, sizes)
+        call = under_pk2cpp(program, symbols, options.gpu)
     seconds, values = median_seconds(call, move, options.limit, not is_dace)
     if options.mode == "pk2cpp" and not options.gpu:
         np.savez(OUTPUTS, *values)

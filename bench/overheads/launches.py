@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures the Python package beside C++ and Numba: launches, first calls and memory.
 
 Run it with a Python that has the package; set Kokkos_ROOT to choose the Kokkos.
@@ -6,7 +5,6 @@ Run it with a Python that has the package; set Kokkos_ROOT to choose the Kokkos.
 
 import argparse
 import os
-import shlex
 import statistics
 import subprocess
 import sys
@@ -17,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from time_yax import BENCH, positive
+from tools import compiler, libraries, output_of
 
 import pk2cpp as pk
 
@@ -168,11 +166,6 @@ def numba_loops() -> dict[tuple[str, str], Loop]:
     return {("for", "Numba"): loop, ("reduce", "Numba"): reduction}
 
 
-def output_of(*command: str | Path, **variables: str) -> str:
-    environment = {**os.environ, **variables}
-    return subprocess.check_output(command, env=environment, text=True)
-
-
 def seconds_of(action: Callable[..., object], *arguments: Any) -> float:
     start = time.perf_counter()
     action(*arguments)
@@ -180,15 +173,9 @@ def seconds_of(action: Callable[..., object], *arguments: Any) -> float:
     return time.perf_counter() - start
 
 
-def compile_command(options: argparse.Namespace, source: Path, *more: str | Path) -> list[Any]:
-    compiler = shlex.split(output_of(options.pk2cpp, "config", "--cxx", "--cxxflags"))
-    return [*compiler, source, *more]
-
-
 def measure_launches(options: argparse.Namespace, folder: Path) -> None:
-    libraries = shlex.split(output_of(options.pk2cpp, "config", "--ldflags"))
     program = folder / "launches"
-    output_of(*compile_command(options, BENCH / "time_launches.cpp", *libraries, "-o", program))
+    output_of(*compiler(), Path(__file__).with_suffix(".cpp"), *libraries(), "-o", program)
     loops = our_loops(options.space) | ({} if options.space == "cuda" else numba_loops())
     count = options.launches
     timings: dict[tuple[str, str], list[float]] = {}
@@ -228,7 +215,7 @@ def measure_first_calls(options: argparse.Namespace, folder: Path) -> None:
     for factor in range(2, 2 + options.compiles):
         source = folder / "plain.cpp"
         source.write_text(PLAIN_KERNEL.format(factor=factor))
-        plain = compile_command(options, source, "-fPIC", "-shared", "-o", folder / "plain.so")
+        plain = [*compiler(), source, "-fPIC", "-shared", "-o", folder / "plain.so"]
         kernel = ONE_KERNEL.format(factor=factor)
         methods = "".join(METHOD.format(k=k, factor=factor) for k in range(METHODS))
         row = {
@@ -278,29 +265,18 @@ def measure_memory(options: argparse.Namespace, _folder: Path) -> None:
 PARTS = {"launches": measure_launches, "first": measure_first_calls, "memory": measure_memory}
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--pk2cpp", default=BENCH.parent / "build" / "bin" / "pk2cpp", help="the tool")
     add("--space", choices=SPACES, default="openmp", help="must be the Kokkos's default space")
     add("--only", choices=PARTS, action="append", help="measure this part; may be repeated")
-    add("--launches", type=positive, default=20_000, help="in each timing of the launch")
-    add("--repeats", type=positive, default=11, help="timings of the launch in each median")
-    add("--compiles", type=positive, default=3, help="first calls in each median")
-    add("--million", type=positive, default=1_000_000, help="launches and views, for memory")
-    return parser.parse_args()
+    add("--launches", type=int, default=20_000, help="in each timing of the launch")
+    add("--repeats", type=int, default=11, help="timings of the launch in each median")
+    add("--compiles", type=int, default=3, help="first calls in each median")
+    add("--million", type=int, default=1_000_000, help="launches and views, for memory")
 
 
-def main() -> None:
-    options = parse_options()
+def main(options: argparse.Namespace) -> None:
     pk.set_default_space(SPACES[options.space])
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            for part in options.only or PARTS:
-                PARTS[part](options, Path(folder))
-    except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"time_launches.py: {error}")
-
-
-if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        for part in options.only or PARTS:
+            PARTS[part](options, Path(folder))

@@ -1,0 +1,1 @@
+"""What pk2cpp costs outside its kernels."""

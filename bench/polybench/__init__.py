@@ -1,0 +1,1 @@
+"""DaCe's PolyBench programs, beside DaCe itself."""
