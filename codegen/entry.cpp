@@ -12,9 +12,10 @@ using namespace ir;
 
 namespace {
 
-std::string policy(const Type& type, bool has_lanes) {
+std::string policy(const Type& type, const ir::Function& launcher) {
   if (type.is(TypeKind::TeamPolicy))
-    return fmt::format("hosted::teams<Space>(call->policy, {})", has_lanes);
+    return fmt::format("hosted::teams<Space>(call->policy, {}, {})", launcher.has_lanes,
+                       launcher.automatic_lanes);
   if (type.is(TypeKind::MDRangePolicy))
     return fmt::format("hosted::md_range<Space, {}>(call->policy)", type.rank());
   return "hosted::range<Space>(call->policy)";
@@ -47,8 +48,7 @@ std::string emit_entry(const Module& module, FunctionId launcher, Space space,
                        const Layouts& layouts, bool narrow_offsets) {
   const Outline outline(module);
   const Function& function = module[launcher];
-  std::vector<std::string> arguments = {
-      policy(module[function.parameters[0]].type, function.has_lanes)};
+  std::vector<std::string> arguments = {policy(module[function.parameters[0]].type, function)};
   bool names_own_types = false;
   for (std::size_t i = 0; i + 1 < function.parameters.size(); ++i) {
     const SymbolId id = function.parameters[i + 1];

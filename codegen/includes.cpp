@@ -37,7 +37,8 @@ constexpr std::array parts = {
         "fmin fmod gcd "
         "hypot "
         "isfinite isinf isnan isqrt ldexp lgamma log log10 log1p log2 logb nearbyint nextafter pow "
-        "radians remainder rint round rsqrt signbit sin sinh sqrt tan tanh tgamma trunc "},
+        "radians remainder rint round rsqrt signbit sin sin_and_cos sinh sqrt tan tanh tgamma "
+        "trunc "},
     Part{"kernels/interop", " StridedView as_view view_cast "},
     Part{"kernels/numbers",
          " abs divide floordiv max maximum min minimum mod order sign power python_divide "

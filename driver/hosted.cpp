@@ -114,6 +114,10 @@ HostedTranslation translate_launch(const frontend::live::Request& request,
     known.assume_not_negative = [&](const ir::Expr& value) {
       premises.assume({value, reader.inputs_in(value)});
     };
+    known.is_moderate = [&](const ir::Expr& input) {
+      return known.site.value_of(input) &&
+             premises.ask_if_moderate(reader.inputs_in(input).at(0).second, reader.call());
+    };
     ir::Remarks remarks;
     run_passes(module, options, sources, diagnostics, remarks, &known);
     result.output = emit(*kernel, known, result.premises, sources, options);

@@ -21,7 +21,7 @@
 #include "ir/transforms/float_modes.hpp"
 #include "ir/transforms/inlining.hpp"
 #include "ir/transforms/lanes.hpp"
-#include "ir/transforms/narrow_counters.hpp"
+#include "ir/transforms/narrow_integers.hpp"
 #include "ir/transforms/negative_indices.hpp"
 #include "ir/transforms/overlapping_scans.hpp"
 #include "ir/transforms/row_checks.hpp"
@@ -125,7 +125,7 @@ void run_passes(ir::Module& module, const TranslateOptions& options, const Sourc
   if (options.optimize) pass([&] { ir::split_reductions(module, remarks); });
   if (reschedule) pass([&] { ir::mark_single_reads(module, remarks); });
   if (reschedule) pass([&] { ir::schedule_launches(module, known, sources, remarks); });
-  if (reschedule) pass([&] { ir::narrow_counters(module, remarks); });
+  if (reschedule) pass([&] { ir::narrow_integers(module, known, remarks); });
   pass([&] { ir::outline_large_helpers(module); });
 }
 

@@ -37,6 +37,12 @@ bool are_small(const std::vector<Input>& sizes, const GivenCall& call) {
          });
 }
 
+bool is_moderate(const Input& input, const GivenCall& call) {
+  const std::int64_t value = input.in(call);
+  return value <= ir::largest_moderate &&
+         value >= (input.kind == Input::Kind::Start ? 0 : -ir::largest_moderate);
+}
+
 bool is_met(const Premises::NotNegative& condition, const GivenCall& call) {
   const auto input = [&](const ir::Expr& expr) -> std::optional<ir::Integer> {
     for (const auto& [part, given] : condition.parts) {
@@ -67,6 +73,12 @@ bool Premises::ask_if_narrow(const GivenCall& call) {
   return is_narrow_ = longest_reach(call) <= INT32_MAX;
 }
 
+bool Premises::ask_if_moderate(const Input& input, const GivenCall& call) {
+  if (!is_moderate(input, call)) return false;
+  if (std::ranges::count(moderate_, input) == 0) moderate_.push_back(input);
+  return true;
+}
+
 bool Premises::ask_if_small(std::vector<Input> sizes, const GivenCall& call) {
   if (!are_small(sizes, call)) {
     if (std::ranges::count(unsettled_, sizes) == 0) unsettled_.push_back(std::move(sizes));
@@ -79,6 +91,8 @@ bool Premises::ask_if_small(std::vector<Input> sizes, const GivenCall& call) {
 bool Premises::hold(const GivenCall& call) const {
   return (!overlap_ || *overlap_ == overlap_in(call)) &&
          (!is_narrow_ || longest_reach(call) <= INT32_MAX) &&
+         std::ranges::all_of(moderate_,
+                             [&](const Input& each) { return is_moderate(each, call); }) &&
          std::ranges::all_of(
              settled_, [&](const auto& entry) { return entry.first.in(call) == entry.second; }) &&
          std::ranges::all_of(conditions_, [&](const auto& each) { return is_met(each, call); });

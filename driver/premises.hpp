@@ -52,6 +52,8 @@ class Premises {
   /// Whether the offset of every element fits 32 bits.
   bool ask_if_narrow(const GivenCall& call);
 
+  bool ask_if_moderate(const Input& input, const GivenCall& call);
+
   /// Whether all these are small, in a launch that is large enough to gain by their being constant.
   bool ask_if_small(std::vector<Input> sizes, const GivenCall& call);
 
@@ -73,6 +75,7 @@ class Premises {
  private:
   std::optional<Overlap> overlap_;
   bool is_narrow_ = false;
+  std::vector<Input> moderate_;
   std::vector<std::pair<Input, std::int64_t>> settled_;
   std::vector<std::vector<Input>> unsettled_;
   std::vector<NotNegative> conditions_;

@@ -55,6 +55,7 @@ struct Unary {
 };
 
 /// Two operands of one type: bool, int64, uint32, uint64, a float or a complex number.
+/// `narrow_integers` also compares and divides int32.
 struct Binary {
   BinaryOp op;
 };

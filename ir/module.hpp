@@ -49,6 +49,7 @@ struct Function {
 
   /// Whether its code outside vector loops may be run by several vector lanes of a thread at once.
   bool has_lanes = false;
+  int automatic_lanes = 1;  // For an interpreter's launch that leaves both sizes open.
 
   /// Where each thread of a team has its own lanes, the variable that holds the Team.
   std::optional<SymbolId> team = std::nullopt;

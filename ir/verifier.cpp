@@ -213,6 +213,10 @@ class Verifier {
     require_type(expr.type(), op.op >= BinaryOp::Equal ? bool_type() : type,
                  "an operator's result");
     bool allowed = is_promoted(type) || (type.is(Scalar::Bool) && op.op >= BinaryOp::BitAnd);
+    // Nothing overflows in these.
+    allowed = allowed ||
+              (type.is(Scalar::Int32) && (is_comparison(op.op) || op.op == BinaryOp::FloorDivide ||
+                                          op.op == BinaryOp::Modulo));
     if (op.op >= BinaryOp::And) {
       allowed = type.is(Scalar::Bool);
     } else if (op.op >= BinaryOp::Equal) {

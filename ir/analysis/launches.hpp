@@ -25,6 +25,9 @@ struct LaunchSite {
   std::optional<Integer> value_of(const Expr& expr) const;
 };
 
+/// Sums of a few such numbers still fit 32 bits.
+inline constexpr Integer largest_moderate = 1 << 28;
+
 /// What an interpreter sees of the one call that a module is made for.
 struct KnownCall {
   LaunchSite site;
@@ -38,6 +41,8 @@ struct KnownCall {
   /// Whether the kernel may take these inputs, which decide the length of one loop, for constants.
   std::function<bool(const std::vector<Expr>&)> settle = nullptr;
   std::function<void(const Expr&)> assume_not_negative = nullptr;
+  /// Whether this is an input no larger than `largest_moderate`, and no negative start.
+  std::function<bool(const Expr&)> is_moderate = nullptr;
 
   bool is_on_host() const { return site.space < Space::Cuda; }
 };

@@ -37,7 +37,78 @@ void forward_in(Block& steps, const Draft& draft) {
   }
 }
 
+/// How the subscripts of two elements of one view differ.
+bool any_difference(const Expr& a, const Expr& b, bool (*test)(const Affine<Expr>&)) {
+  for (std::size_t at = 1; at < a.operands().size(); ++at) {
+    if (test(affine_of(a[at]) - affine_of(b[at]))) return true;
+  }
+  return false;
+}
+/// Whether the load gives the same before the statement as after it.
+bool may_pass(const Expr& load, const Stmt& stmt, const Draft& draft) {
+  const Effects effects = draft.effects(stmt);
+  const auto may_change_it = [&](const Access& access) {
+    return load[0].is(access.container) && access.kind != Access::Kind::Read &&
+           !are_distinct(load, element(load[0], access.subscripts));
+  };
+  return blocks_of(stmt).empty() && !effects.opaque && !effects.jumps &&
+         std::ranges::none_of(effects.accesses, may_change_it) &&
+         std::ranges::all_of(load.operands(), [&](const Expr& part) {
+           return part.type().is(TypeKind::View)
+                      ? !mentions(part, effects.declared) && !mentions(part, effects.assigned)
+                      : effects.leaves_alone(part);
+         });
+}
+
+void load_early_in(Block& block, const SymbolSet& stored, const Draft& draft) {
+  constexpr int most_loads = 16;  // Each takes registers.
+  int moved = 0;
+  for (std::size_t at = 0; at < block.size() && moved < most_loads; ++at) {
+    const auto* assign = block[at].as<Assign>();
+    if (assign == nullptr || assign->indivisible) continue;
+    std::vector<Expr> loads;
+    walk_eager(assign->value, [&](const Expr& part) {
+      if (is_view_element(part) && part.type().is(TypeKind::Number) && mentions(part[0], stored) &&
+          part[0].as<Variable>() != nullptr)
+        loads.push_back(part);
+    });
+    if (assign->value.effect() == Effect::Writes) continue;
+    for (const Expr& load : loads) {
+      std::size_t before = at;
+      for (std::size_t next = at; next-- > 0 && may_pass(load, block[next], draft);) {
+        if (!stored_views({&block[next], 1}).empty()) before = next;
+      }
+      Expr& value = block[at].as<Assign>()->value;
+      const auto is_it = [&](const Expr& part) { return same(part, load); };
+      if (before == at || !contains(value, is_it)) continue;
+      const SymbolId old = draft.module.add_temporary(
+          draft.module[load[0].as<Variable>()->symbol].name + "_old", load.type(), load.span());
+      value = rewritten(value, [&](const Expr& part) {
+        return is_it(part) ? std::optional(draft.variable(old)) : std::nullopt;
+      });
+      block.insert(block.begin() + static_cast<std::ptrdiff_t>(before),
+                   {Declare{old, load}, load.span()});
+      ++at;
+      ++moved;
+    }
+  }
+}
+
 }  // namespace
+
+bool are_distinct(const Expr& a, const Expr& b) {
+  return any_difference(a, b,
+                        [](const auto& gap) { return gap.terms.empty() && gap.constant != 0; });
+}
+bool coincide(const Expr& a, const Expr& b) {
+  return !any_difference(a, b,
+                         [](const auto& gap) { return !gap.terms.empty() || gap.constant != 0; });
+}
+
+void load_before_stores(Block& body, const Draft& draft) {
+  const SymbolSet stored = stored_views(body);
+  rewrite_blocks(body, [&](Block& block) { load_early_in(block, stored, draft); });
+}
 
 void forward_stores(Block& body, const Draft& draft) {
   rewrite_statements(body, [&](Stmt& stmt) {

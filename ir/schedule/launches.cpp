@@ -7,6 +7,7 @@
 #include "ir/analysis/uniformity.hpp"
 #include "ir/printer.hpp"
 #include "ir/schedule/cpu/workers.hpp"
+#include "ir/schedule/gpu/auto_lanes.hpp"
 #include "ir/schedule/gpu/threads.hpp"
 #include "ir/schedule/independence.hpp"
 #include "ir/schedule/layout_cases.hpp"
@@ -55,7 +56,7 @@ class LaunchScheduler {
 
   Function run() {
     if (launch_.domain[0].type().is(TypeKind::TeamPolicy)) {
-      remark("kept the teams, threads and lanes of this launch as they are written");
+      schedule_teams();
     } else if (const std::optional<Span> console = find_console_use()) {
       draft_.remark(*console, "left this launch's schedule to Kokkos: this may print or fail");
     } else if (!launch_.accumulators.empty() &&
@@ -99,7 +100,8 @@ class LaunchScheduler {
   Nest nest() const {
     Nest made{{}, launch_.body, launch_.accumulators, launch_.label, span_};
     const bool has_sizes = known_ != nullptr && launch_.pattern != Pattern::Scan;
-    normalise(made.body, draft_.float_mode, has_sizes ? known_ : nullptr, draft_.module);
+    made.rolled_body =
+        normalise(made.body, draft_.float_mode, has_sizes ? known_ : nullptr, draft_.module);
     add_in_place_of_subtracting(made.body);
     for (const SymbolId index : launch_.indices) {
       const auto [start, stop] = bounds_of_policy(draft_.space, made.ranges.size());
@@ -115,6 +117,20 @@ class LaunchScheduler {
     return cost.loops || cost.operations > most_operations
                ? std::nullopt
                : std::optional(std::max(cost.operations, 1));
+  }
+
+  void schedule_teams() {
+    remark("kept the teams, threads and lanes of this launch as they are written");
+    if (known_ == nullptr || known_->is_on_host() || !function_.has_lanes ||
+        draft_.cost(launch_.body).nodes > largest_inlined)
+      return;
+    Block body = launch_.body;
+    normalise(body, draft_.float_mode, nullptr, draft_.module);
+    draft_.layouts = known_->layouts;
+    function_.automatic_lanes = choose_lanes(body, draft_);
+    remark(
+        fmt::format("chose a vector length of {}, for a policy that leaves both sizes to pk.AUTO",
+                    function_.automatic_lanes));
   }
 
   void schedule_scan() {

@@ -17,6 +17,8 @@ struct Nest {
   bool independent = true;
   bool keeps_order = false;  // Of its indices.
 
+  Block rolled_body = {};  // The same before its short loops were unrolled, if that is known.
+
   SymbolSet indices() const;
   Expr size() const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/analysis/uniformity.hpp"
+#include "ir/schedule/forwarding.hpp"
 
 namespace pk2cpp::ir::schedule {
 namespace {
@@ -11,22 +12,6 @@ constexpr std::size_t most_registers = 32;
 
 bool is_among(const Expr& expr, const std::vector<Expr>& others) {
   return std::ranges::any_of(others, [&](const Expr& other) { return same(expr, other); });
-}
-
-/// How the subscripts of two elements of one view differ.
-bool any_difference(const Expr& a, const Expr& b, bool (*test)(const Affine<Expr>&)) {
-  for (std::size_t at = 1; at < a.operands().size(); ++at) {
-    if (test(affine_of(a[at]) - affine_of(b[at]))) return true;
-  }
-  return false;
-}
-bool are_distinct(const Expr& a, const Expr& b) {
-  return any_difference(a, b,
-                        [](const auto& gap) { return gap.terms.empty() && gap.constant != 0; });
-}
-bool coincide(const Expr& a, const Expr& b) {
-  return !any_difference(a, b,
-                         [](const auto& gap) { return !gap.terms.empty() || gap.constant != 0; });
 }
 
 class LoopRegisters {

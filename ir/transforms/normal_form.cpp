@@ -47,7 +47,7 @@ void specialise(Block& body, const KnownCall& known) {
 
 }  // namespace
 
-void normalise(Block& body, FloatMode mode, const KnownCall* known, Module& module) {
+Block normalise(Block& body, FloatMode mode, const KnownCall* known, Module& module) {
   body = cloned(std::move(body), module);  // Each symbol then has one declaration.
   inline_calls(body, Costs(module, mode), module);
   remove_returns(body, std::nullopt, module);
@@ -55,6 +55,7 @@ void normalise(Block& body, FloatMode mode, const KnownCall* known, Module& modu
     if (stmt.as<For>() != nullptr || stmt.as<While>() != nullptr)
       remove_continues(*blocks_of(stmt)[0], module);
   });
+  Block rolled;
   for (int round = 0; round < most_rounds; ++round) {
     fold_slices(body, module);
     fold_constants(body, module);
@@ -62,8 +63,10 @@ void normalise(Block& body, FloatMode mode, const KnownCall* known, Module& modu
       specialise(body, *known);
       fold_constants(body, module);
     }
+    if (round == 0) rolled = body;
     if (!unroll_short_loops(body, module) && !split_aggregates(body, module)) break;
   }
+  return rolled;
 }
 
 }  // namespace pk2cpp::ir

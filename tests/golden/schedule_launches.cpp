@@ -776,7 +776,7 @@ void add_listed(const Policy& policy, const SumsView& sums, const ValuesView& va
     }
   }
   Kokkos::parallel_for("add_listed", policy, KOKKOS_LAMBDA(const std::int64_t i) {
-    const std::int32_t stop = counts(i + 1);
+    const std::int64_t stop = counts(i + 1);
     for (std::int64_t n = counts(i); n < stop; ++n) {
       sums(i) -= values(pk::wrap_index(n, pk::extent(values, 0)));
     }

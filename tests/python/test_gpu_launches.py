@@ -66,10 +66,40 @@ def test_a_failed_check_leaves_the_device_usable(gpu, capsys):
     def read(i, acc, data):
         if i == 0:
             print("first", data[0])
-        acc += data[i]
+        acc += data[i * int(data[0])]  # A plainer subscript would be checked before the launch.
 
     policy = pk.RangePolicy(pk.DebugCuda, 0, 3)
     with pytest.raises(pk.KernelError, match=r"test_gpu_launches.py:\d+: .*index 2"):
         pk.parallel_reduce(policy, read, data=np.ones(2))
     assert pk.parallel_reduce(policy, read, data=np.ones(3)) == 3
     assert capsys.readouterr().out == "first 1.0\n" * 2
+
+
+def test_more_points_than_32_bits_count(cupy):
+    def mark(i, j, acc, seen):
+        seen[i, j] += 1
+        acc += i + j
+
+    def clear(i, seen):
+        seen[i] -= 1
+
+    rows, columns = 70_001, 66_003
+    seen = cupy.zeros((rows, columns), "uint8")
+    policy = pk.MDRangePolicy([0, 0], [rows, columns])
+    total = pk.parallel_reduce(policy, mark, seen=seen, initial_value=5)
+    assert total == 5 + rows * columns * (rows + columns - 2) // 2
+    assert seen.min() == seen.max() == 1
+    pk.parallel_for(seen.size, clear, seen=seen.reshape(-1))
+    assert not seen.any()
+
+
+def test_integers_past_what_an_earlier_launch_had(cupy):
+    def mix(i, out, scale):
+        out[i % 4] = (i + scale) // 3 + min(i, scale) % 7 + (i < scale) + scale / 2
+
+    for start, scale in [(0, 6), (0, -6), (-4, 6), (0, 1 << 31), (1 << 33, 6), (0, -(1 << 40))]:
+        found, expected = cupy.zeros(4), np.zeros(4)
+        pk.parallel_for(range(start, start + 4), mix, out=found, scale=scale)
+        for i in range(start, start + 4):
+            mix(i, expected, scale)
+        assert found.tolist() == expected.tolist()

@@ -287,3 +287,69 @@ def test_an_index_is_compared_with_a_sentinel(lowest):
     out = np.full(9, -1)
     pk.parallel_for(9, above, out=out, shift=5, lowest=lowest)
     assert out.tolist() == [i + 2 > lowest for i in range(9)]
+
+
+def assert_as_in_python(xp, kernel, count, **arrays):
+    expected = {name: array.copy() for name, array in arrays.items()}
+    for i in range(count):
+        kernel(i, **expected)
+    found = {name: xp.asarray(array) for name, array in arrays.items()}
+    pk.parallel_for(count, kernel, **found)
+    for name, array in found.items():
+        assert bool(xp.allclose(array, xp.asarray(expected[name]), rtol=1e-12)), name
+
+
+def test_arithmetic_between_mathematical_functions(xp):
+    def turn(i, out, x):
+        angle = x[i] / (1 + x[i]) + 3 / (2 + x[i])
+        out[i, 0] = math.sin(angle) / (2 + math.cos(angle)) / (1 + angle)
+        angle += out[i, 0] / 7
+        out[i, 1] = math.cos(angle) / (3 + angle) if x[i] > 0.5 else math.sin(angle) / 5
+        out[i, 2] = math.exp(math.sin(angle) / (1 + angle)) / (4 + x[i]) / 3
+
+    def settle(i, out, x):
+        level = x[i]
+        for _ in range(3):
+            level = math.exp(-level / (1 + level)) / (1 + level / (2 + x[i]))
+            out[i] += level
+
+    assert_as_in_python(xp, turn, 101, out=np.zeros((101, 3)), x=randoms(np, 101))
+    assert_as_in_python(xp, settle, 101, out=randoms(np, 101), x=randoms(np, 101))
+
+
+def test_loads_follow_the_stores_that_change_them(xp):
+    def mix(i, a, b, which):
+        a[i, 0] += b[i]
+        b[i] += a[i, 1]
+        a[i, which[i]] = 5
+        a[i, 1] += a[i, 0] + b[i]
+        a[i, 2] -= a[i, 1]
+
+    assert_as_in_python(
+        xp, mix, 90, a=randoms(np, 90, 3), b=randoms(np, 90), which=np.arange(90) % 3
+    )
+
+
+def test_a_small_matrix_for_each_iteration(xp):
+    def square(e, out, a):
+        for row in range(3):
+            for column in range(4):
+                out[e, row, column] = sum(a[e, row, k] * a[e, k, column] for k in range(3))
+
+    assert_as_in_python(xp, square, 77, out=np.zeros((80, 3, 4)), a=randoms(np, 80, 3, 4))
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_teams_that_leave_their_lanes_open(xp, order):
+    def add_rows(team, sums, a):
+        def add_row(row):
+            def add(k, total):
+                total += a[team.league_rank(), row, k]
+
+            sums[team.league_rank(), row] = pk.parallel_reduce(pk.ThreadVectorRange(team, 70), add)
+
+        pk.parallel_for(pk.TeamThreadRange(team, 9), add_row)
+
+    a, sums = xp.asarray(randoms(xp, 5, 9, 70), order=order), xp.zeros((5, 9))
+    pk.parallel_for(pk.TeamPolicy(5, pk.AUTO, pk.AUTO), add_rows, sums=sums, a=a)
+    assert bool(xp.allclose(sums, a.sum(axis=2)))

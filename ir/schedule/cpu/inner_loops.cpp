@@ -78,7 +78,67 @@ std::optional<Block> in_lanes(Stmt stmt, const Nest& nest, const Draft& draft) {
   return std::nullopt;
 }
 
+/// Whether it makes a float of others, and has no vector instruction.
+bool is_scalar_call(const Expr& expr, const Draft& draft) {
+  const bool calls =
+      expr.as<Math>() != nullptr || expr.as<Call>() != nullptr || expr.is(BinaryOp::Power);
+  if (!calls || expr.effect() == Effect::Writes || !expr.type().is(TypeKind::Number) ||
+      !is_float(expr.type().scalar()))
+    return false;
+  std::vector<Expr> plain;
+  for (const Expr& operand : expr.operands())
+    plain.push_back(operand.as<Constant>() != nullptr ? operand : zero(operand.type(), {}));
+  return Costs(draft.module, draft.float_mode).of(expr.with_operands(plain)).scalar.has_value();
+}
+
+/// Moves the calls that `expr` is sure to make to parts of their own, and their operands before.
+Expr without_calls(const Expr& expr, std::vector<Block>& parts, const Draft& draft) {
+  const bool is_lazy =
+      expr.as<Select>() != nullptr || expr.is(BinaryOp::And) || expr.is(BinaryOp::Or);
+  std::vector<Expr> operands;
+  for (const Expr& operand : expr.operands())
+    operands.push_back(is_lazy && !operands.empty() ? operand
+                                                    : without_calls(operand, parts, draft));
+  if (!is_scalar_call(expr, draft)) return expr.with_operands(std::move(operands));
+  for (Expr& operand : operands) {
+    if (!operand.operands().empty() && operand.type().is(TypeKind::Number))
+      operand = Builder(draft.module, &parts.back()).temporary("operand", operand);
+  }
+  Expr result = Builder(draft.module, &parts.emplace_back())
+                    .temporary("called", expr.with_operands(std::move(operands)));
+  parts.emplace_back();
+  return result;
+}
+
 }  // namespace
+
+std::optional<Block> in_lanes_between_calls(const Stmt& loop, const Draft& draft) {
+  constexpr int least_arithmetic_per_call = 8;
+  const Block& body = loop.as<For>()->body;
+  const Effects effects = effects_of(body, draft.module);
+  if (effects.opaque || effects.jumps || !can_widen(body, false, draft.module)) return std::nullopt;
+  std::vector<Block> parts(1);
+  for (Stmt stmt : body) {
+    const std::vector<Expr*> roots = expressions_of(stmt);
+    for (Expr* root : std::span(roots).first(stmt.as<If>() != nullptr ? 1 : roots.size())) {
+      if (root->effect() == Effect::Writes) return std::nullopt;
+      *root = without_calls(*root, parts, draft);
+    }
+    parts.back().push_back(std::move(stmt));
+  }
+  Cost between;
+  for (std::size_t at = 0; at < parts.size(); at += 2) between.add(draft.cost(parts[at]));
+  if (between.scalar || between.arithmetic < least_arithmetic_per_call * (std::ssize(parts) / 2))
+    return std::nullopt;
+  std::erase_if(parts, [](const Block& part) { return part.empty(); });
+  Block block = in_chunks(loop, std::move(parts), std::nullopt, draft);
+  for (Stmt& part : block.back().as<For>()->body) {
+    if (part.as<For>() != nullptr && !draft.cost({&part, 1}).scalar)
+      part.as<For>()->advice = For::Advice::Vectorize;
+  }
+  draft.remark(loop.span, "used vector lanes between the calls of mathematical functions");
+  return block;
+}
 
 bool vectorises_alone(const Stmt& loop, const Nest& nest, const Draft& draft) {
   if (loop.as<Parallel>() != nullptr) return true;

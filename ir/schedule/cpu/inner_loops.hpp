@@ -21,4 +21,8 @@ Block vector_loop(Stmt loop, const Draft& draft);
 /// A loop of atomic updates, whose targets are fetched some steps ahead.
 std::optional<Block> with_prefetches(const Stmt& loop, const Draft& draft);
 
+/// For a loop of independent iterations in which only calls have no vector instructions. Nothing
+/// if there is little else.
+std::optional<Block> in_lanes_between_calls(const Stmt& loop, const Draft& draft);
+
 }  // namespace pk2cpp::ir::schedule

@@ -56,6 +56,8 @@ Block Lines::plain(const Nest& nest, const Expr& first, const Expr& last) const 
   }
   const std::optional<Span> obstacle = draft_.cost(body).scalar;
   if (obstacle) {
+    if (auto cut = nest.accumulators.empty() ? in_lanes_between_calls(loop, draft_) : std::nullopt)
+      return std::move(*cut);
     draft_.remark(*obstacle, "did not use vector lanes for " + draft_.quoted(index) +
                                  ": they have no instruction for an operation here");
     return {loop};

@@ -30,7 +30,8 @@ bool always_assigns(const Block& block, const Expr& element) {
 Outputs::Outputs(const Nest& nest, const Draft& draft) : nest_(nest), draft_(draft) {
   const Cost cost = draft.cost(nest.body);
   if (!draft.knows_layouts || !nest.independent || !nest.accumulators.empty() ||
-      !suits_lanes(nest.body, draft) || cost.operations > most_operations_per_access * cost.loads) {
+      !suits_lanes(nest.body, draft) || cost.scalar ||
+      cost.operations > most_operations_per_access * cost.loads) {
     return;
   }
   const SymbolId index = nest.ranges.back().index;
@@ -75,8 +76,14 @@ Outputs::Outputs(const Nest& nest, const Draft& draft) : nest_(nest), draft_(dra
 Expr Outputs::outgrow_caches() const {
   int bytes = 0;
   for (const Expr& target : elements_) bytes += bytes_of(target);
-  return intrinsic(Builtin::OutgrowsCaches, bool_type(), nest_.span,
-                   {draft_.space, times(integer(bytes, nest_.span), nest_.size())});
+  Expr are_large = intrinsic(Builtin::OutgrowsCaches, bool_type(), nest_.span,
+                             {draft_.space, times(integer(bytes, nest_.span), nest_.size())});
+  if (nest_.ranges.size() == 1) return are_large;
+  // The ends of a line are stored in the ordinary way, and a short one is mostly ends.
+  const Range& line = nest_.ranges.back();
+  return binary(BinaryOp::And, are_large,
+                binary(BinaryOp::GreaterEqual, minus(line.stop, line.start),
+                       integer(Integer{8} * width_, nest_.span)));
 }
 
 Expr Outputs::lead(const Expr& first) const {

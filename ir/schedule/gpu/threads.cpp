@@ -8,10 +8,12 @@
 #include "ir/schedule/edges.hpp"
 #include "ir/schedule/forwarding.hpp"
 #include "ir/schedule/gpu/batches.hpp"
+#include "ir/schedule/gpu/sines.hpp"
 #include "ir/schedule/gpu/warps.hpp"
 #include "ir/schedule/products.hpp"
 #include "ir/schedule/registers.hpp"
 #include "ir/schedule/scatters.hpp"
+#include "ir/transforms/normal_form.hpp"
 
 namespace pk2cpp::ir::schedule {
 namespace {
@@ -125,6 +127,23 @@ bool fills_tiles(const Product& product) {
   return is_long(product.rows) && is_long(product.columns);
 }
 
+/// A thread that stores a whole short row writes a part of each sector at a time.
+bool absorb_short_loops(Nest& nest, const Draft& draft) {
+  constexpr Integer fewest_points = 8;
+  Nest wider = nest;
+  wider.body = std::exchange(wider.rolled_body, {});
+  if (!absorb_inner_loops(wider, draft) ||
+      order_by_memory(wider, draft).fastest < nest.ranges.size())
+    return false;
+  Integer points = 1;
+  for (const Range& range : std::span(wider.ranges).subspan(nest.ranges.size()))
+    points *= trip_count({range.index, range.start, range.stop, range.step, {}}).value_or(0);
+  if (points < fewest_points || own_views(wider, draft).empty()) return false;
+  normalise(wider.body, draft.float_mode, nullptr, draft.module);
+  nest = std::move(wider);
+  return true;
+}
+
 Block thread_for_each(const Nest& nest, const Order& order, const Draft& draft) {
   const Span span = nest.span;
   std::vector<Expr> starts;
@@ -153,7 +172,7 @@ Block thread_for_each(const Nest& nest, const Order& order, const Draft& draft) 
 }  // namespace
 
 Threads give_to_threads(Nest nest, const Draft& draft) {
-  const bool has_absorbed = absorb_inner_loops(nest, draft);
+  const bool has_absorbed = absorb_short_loops(nest, draft) || absorb_inner_loops(nest, draft);
   if (nest.independent) forward_stores(nest.body, draft);
   const bool saves_stores = nest.independent && keep_in_registers(nest, draft);
   if (const std::optional<Product> product = find_product(nest, draft);
@@ -164,6 +183,7 @@ Threads give_to_threads(Nest nest, const Draft& draft) {
   }
   const Order order = order_by_memory(nest, draft);
   Nest ordered = nest;
+  ordered.body = cloned(nest.body, draft.module);  // So that the ranges of its values stay apart.
   put_in_order(ordered, order, draft);
   // A tile's loads share their sectors only if none waits for a store.
   Threads threads{{}, !has_absorbed && !saves_stores && order.across == order.fastest};
@@ -176,10 +196,13 @@ Threads give_to_threads(Nest nest, const Draft& draft) {
     batch_gathers(nest.body, draft);
     branch_to_interior(nest, draft);
     threads.ends_plainly = threads.ends_plainly && draft.cost(nest.body).nodes == nodes;
+    load_before_stores(nest.body, draft);
   }
   threads.alternatives.push_back({std::nullopt, thread_for_each(nest, order, draft)});
-  for (Alternative& alternative : threads.alternatives)
+  for (Alternative& alternative : threads.alternatives) {
+    pair_sines(alternative.body, draft);
     mark_read_only(alternative.body, inputs_of(nest, draft));
+  }
   return threads;
 }
 

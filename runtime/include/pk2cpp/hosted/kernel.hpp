@@ -93,7 +93,7 @@ MDRangePolicy<Space, Rank> md_range(const pk2cpp_policy& policy);
 
 /// A kernel with no vector loops is given one lane, whatever the policy asks for.
 template <class Space>
-TeamPolicy<Space> teams(const pk2cpp_policy& policy, bool has_lanes);
+TeamPolicy<Space> teams(const pk2cpp_policy& policy, bool has_lanes, int automatic_lanes);
 
 template <class T>
 T number(const pk2cpp_argument& argument) {

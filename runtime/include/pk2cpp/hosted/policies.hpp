@@ -31,21 +31,21 @@ MDRangePolicy<Space, Rank> md_range(const pk2cpp_policy& policy) {
 }
 
 template <class Space>
-TeamPolicy<Space> teams(const pk2cpp_policy& policy, bool has_lanes) {
+TeamPolicy<Space> teams(const pk2cpp_policy& policy, bool has_lanes, int automatic_lanes) {
   detail::require_at_least("league size", policy.end[0], 0);
   detail::require_at_most("league size", policy.end[0], INT_MAX - 1, Space::name());
-  const auto with_lanes = [&](auto lanes) {
+  const auto with_lanes = [&](int lanes) {
     const Space space = instance_of<Space>(policy);
     const int league = static_cast<int>(policy.end[0]);
     if (policy.any_team_size) return TeamPolicy<Space>(space, league, Kokkos::AUTO, lanes);
     return TeamPolicy<Space>(space, league, detail::valid_team_size<Space>(policy.team_size, lanes),
                              lanes);
   };
+  // With more lanes, a team of a given size might not fit.
+  const Index chosen = policy.any_team_size ? automatic_lanes : 1;
   const int asked =
-      policy.any_vector_length ? 1 : detail::valid_vector_length<Space>(policy.vector_length);
-  TeamPolicy<Space> result = has_lanes && policy.any_vector_length
-                                 ? with_lanes(Kokkos::AUTO)
-                                 : with_lanes(has_lanes ? asked : 1);
+      detail::valid_vector_length<Space>(policy.any_vector_length ? chosen : policy.vector_length);
+  TeamPolicy<Space> result = with_lanes(has_lanes ? asked : 1);
   for (const int level : {0, 1}) {
     const auto [per_team, per_thread] = policy.scratch[level];
     if (per_team != 0) result = with_team_scratch(result, level, per_team);
@@ -74,7 +74,7 @@ inline void scratch_limit(const char* name, int level, std::int64_t* bytes) {
   template MDRangePolicy<Space, 4> md_range<Space, 4>(const pk2cpp_policy&); \
   template MDRangePolicy<Space, 5> md_range<Space, 5>(const pk2cpp_policy&); \
   template MDRangePolicy<Space, 6> md_range<Space, 6>(const pk2cpp_policy&); \
-  template TeamPolicy<Space> teams<Space>(const pk2cpp_policy&, bool);
+  template TeamPolicy<Space> teams<Space>(const pk2cpp_policy&, bool, int);
 
 #ifdef KOKKOS_ENABLE_SERIAL
 PK2CPP_INSTANTIATE(Kokkos::Serial)

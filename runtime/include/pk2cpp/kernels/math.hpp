@@ -6,6 +6,7 @@
 
 #include <pk2cpp/common/base.hpp>
 #include <pk2cpp/common/console.hpp>
+#include <pk2cpp/kernels/tuple.hpp>
 
 namespace pk2cpp {
 
@@ -223,6 +224,22 @@ KOKKOS_INLINE_FUNCTION auto round(T x, Index digits) {
   } else {
     return detail::round_integer<std::conditional_t<std::is_signed_v<T>, Index, T>>(x, digits);
   }
+}
+
+template <class T>
+KOKKOS_INLINE_FUNCTION Tuple<T, T> sin_and_cos(T angle) {
+#ifdef PK2CPP_ON_DEVICE
+  T sine;
+  T cosine;
+  if constexpr (std::is_same_v<T, float>) {
+    ::sincosf(angle, &sine, &cosine);
+  } else {
+    ::sincos(angle, &sine, &cosine);
+  }
+  return {sine, cosine};
+#else
+  return {std::sin(angle), std::cos(angle)};
+#endif
 }
 
 }  // namespace pk2cpp

@@ -154,7 +154,7 @@ KOKKOS_INLINE_FUNCTION T mod(A dividend, B divisor) {
     const T rest = a % b;
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
   } else {
-    return b == 0 ? T(0) : static_cast<T>(a % b);
+    return a < b ? a : b == 0 ? T(0) : static_cast<T>(a % b);
   }
 }
 

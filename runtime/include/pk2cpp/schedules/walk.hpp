@@ -88,11 +88,11 @@ class Divisor {
   int shift_ = 31;
 };
 
-template <int Rank>
+template <int Rank, class Number = Index>
 struct Place {
-  Index at[Rank];
+  Number at[Rank];
 
-  KOKKOS_FORCEINLINE_FUNCTION Place moved(int level, Index distance) const {
+  KOKKOS_FORCEINLINE_FUNCTION Place moved(int level, Number distance) const {
     Place place = *this;
     place.at[level] += distance;
     return place;
@@ -137,8 +137,9 @@ struct Points<Order, Body, std::integer_sequence<int, Indices...>> {
     ((extents.at[level<Indices>] = std::max<Index>(upper.at[Indices] - lower.at[Indices], 0)), ...);
   }
 
-  template <class... Partial>
-  KOKKOS_FORCEINLINE_FUNCTION void run(const Place<rank>& offsets, Partial&... partial) const {
+  template <class Number, class... Partial>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Place<rank, Number>& offsets,
+                                       Partial&... partial) const {
     body((start.at[level<Indices>] + offsets.at[level<Indices>])..., partial...);
   }
 };
@@ -239,16 +240,26 @@ struct InLines : Box {
   InstanceTurn turn;
 };
 
+/// These releases give each thread of a parallel_for one index, but in a loop. A compiler that sees
+/// the loop end here keeps nothing in registers for a next turn, so more threads run at once.
+KOKKOS_FORCEINLINE_FUNCTION void end_thread() {
+#if defined(__CUDA_ARCH__) && KOKKOS_VERSION < 50100 && \
+    !defined(KOKKOS_IMPL_DEBUG_CUDA_SERIAL_EXECUTION)
+  asm volatile("exit;");
+  __builtin_unreachable();
+#endif
+}
+
 /// Neighbouring threads of a GPU take neighbouring points, and each takes a batch of short
-/// iterations. They count in 32 bits, since Kokkos's own loop can otherwise cost more than a body.
+/// iterations. They count in 32 bits, since finding a point can otherwise cost more than a body.
 template <class Order, class Length, class Box>
 struct InThreads : Box {
   using Box::Box;
-  using Offsets = Place<Box::rank>;
+  using Count = std::uint32_t;
+  using Offsets = Place<Box::rank, Count>;
   static constexpr int rank = Box::rank;
   static constexpr int warp = 32;
   static constexpr int most_batch = Length::are_few ? 4 : 1;
-  static constexpr Index most_threads = 1 << 30;
 
   /// A warp covers `across` values of level 0 and `down` of level 1: in a tile, whole sectors of
   /// both.
@@ -262,51 +273,51 @@ struct InThreads : Box {
   template <class Policy>
   void divide(const Policy& /*policy*/) {
     constexpr Index plenty = 1 << 19;
-    grid = this->extents;
-    const Index size = grid.product();
-    batch = size >= plenty && grid.at[level] >= 2 * most_batch * gap ? most_batch : 1;
+    Place<rank> sides = this->extents;
+    const Index size = sides.product();
+    batch = size >= plenty && sides.at[level] >= 2 * most_batch * gap ? most_batch : 1;
     if constexpr (rank == 1) {
-      grid.at[0] = parts_of(grid.at[0], Index{batch} * warp) * warp;
+      sides.at[0] = parts_of(sides.at[0], Index{batch} * warp) * warp;
     } else {
+      lead = 0;
       // Whole, aligned warps waste a few threads in each line, so it must be a long one.
-      if (Order::has_tiles || grid.at[0] >= Index{8} * warp) {
-        lead = static_cast<int>(this->start.at[0] & (across - 1));
-        grid.at[0] = parts_of(grid.at[0] + lead, across) * warp;
+      if (Order::has_tiles || sides.at[0] >= Index{8} * warp) {
+        lead = static_cast<Count>(this->start.at[0] & (across - 1));
+        sides.at[0] = parts_of(sides.at[0] + lead, across) * warp;
       }
-      grid.at[1] = parts_of(grid.at[1], Index{batch} * gap);
+      sides.at[1] = parts_of(sides.at[1], Index{batch} * gap);
     }
-    threads = size > 0 ? grid.product() : 0;
-    for (int each = 0; each < rank; ++each) divisors[each] = Divisor(grid.at[each]);
+    threads = size > 0 ? sides.product() : 0;
+    for (int each = 0; each < rank; ++each) {
+      grid.at[each] = static_cast<Count>(sides.at[each]);
+      divisors[each] = Divisor(sides.at[each]);
+    }
   }
+
+  bool fits_one_launch() const { return std::max(threads, this->extents.product()) <= 1 << 30; }
 
   template <class Policy>
   auto range(const Policy& policy) const {
     using Range = Kokkos::RangePolicy<typename Policy::execution_space, Kokkos::IndexType<int>>;
-    return Range(policy.space(), 0, static_cast<int>(std::min(threads, most_threads)));
+    return Range(policy.space(), 0, static_cast<int>(threads));
   }
 
   template <class... Partial>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int thread, Partial&... partial) const {
-    if (threads <= most_threads) {
-      run_batch(locate(static_cast<std::uint32_t>(thread), divisors), partial...);
-      return;
-    }
-    for (Index position = thread; position < threads; position += most_threads) {
-      run_singly(locate(position, grid.at), partial...);
-    }
+    const Offsets first = locate(static_cast<Count>(thread));
+    if (rank == 1 || exists(first, 0)) run_batch(first, partial...);
+    if constexpr (sizeof...(Partial) == 0) end_thread();
   }
 
-  template <class Count, class Divisors>
-  KOKKOS_FORCEINLINE_FUNCTION Offsets locate(Count thread,
-                                             [[maybe_unused]] const Divisors& by) const {
+  KOKKOS_FORCEINLINE_FUNCTION Offsets locate(Count thread) const {
     const Count size = most_batch == 1 ? 1 : batch;
     if constexpr (rank == 1) {
       const Count lane = thread % warp;
-      return {{static_cast<Index>((thread - lane) * size + lane)}};
+      return {{(thread - lane) * size + lane}};
     } else {
-      Offsets point = grid.point(thread, by);
-      const auto column = static_cast<Count>(point.at[0]);
-      point.at[0] = static_cast<Index>(column / warp * across + column % across) - lead;
+      Offsets point = grid.point(thread, divisors);
+      const Count column = point.at[0];
+      point.at[0] = column / warp * across + column % across - lead;  // It may wrap.
       point.at[1] = point.at[1] * size * gap + column % warp / across;
       return point;
     }
@@ -314,35 +325,31 @@ struct InThreads : Box {
 
   template <class... Partial>
   KOKKOS_FORCEINLINE_FUNCTION void run_batch(const Offsets& first, Partial&... partial) const {
-    if (most_batch == 1 || batch == 1 ||
-        first.at[level] + (most_batch - 1) * gap >= this->extents.at[level])
-      return run_singly(first, partial...);
-    if (rank > 1 && !is_in_line(first)) return;
-    PK2CPP_UNROLL
-    for (int n = 0; n < most_batch; ++n) this->run(first.moved(level, Index{n} * gap), partial...);
-  }
-
-  template <class... Partial>
-  KOKKOS_FORCEINLINE_FUNCTION void run_singly(const Offsets& first, Partial&... partial) const {
-    if (rank > 1 && !is_in_line(first)) return;
+    if constexpr (most_batch == 1) {
+      if (exists(first, level)) this->run(first, partial...);
+    } else if (batch > 1 && exists(first.moved(level, (most_batch - 1) * gap), level)) {
+      PK2CPP_UNROLL
+      for (Count n = 0; n < most_batch; ++n) this->run(first.moved(level, n * gap), partial...);
+    } else {
 #ifdef PK2CPP_ON_DEVICE
 #pragma unroll 1
 #endif
-    for (int n = 0; n < (most_batch == 1 ? 1 : batch); ++n) {
-      const Offsets point = first.moved(level, Index{n} * gap);
-      if (point.at[level] < this->extents.at[level]) this->run(point, partial...);
+      for (Count n = 0; n < batch; ++n) {
+        const Offsets point = first.moved(level, n * gap);
+        if (exists(point, level)) this->run(point, partial...);
+      }
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool is_in_line(const Offsets& point) const {
-    return point.at[0] >= 0 && point.at[0] < this->extents.at[0];
+  KOKKOS_FORCEINLINE_FUNCTION bool exists(const Offsets& point, int along) const {
+    return point.at[along] < static_cast<Count>(this->extents.at[along]);
   }
 
   Offsets grid = {};  // Has a point for each thread.
   Divisor divisors[rank];
   Index threads = 0;
-  int batch = 1;
-  int lead = 0;  // How many threads of a line come before its first point.
+  Count batch = 1;
+  Count lead = 0;  // How many threads of a line come before its first point.
 };
 
 template <class Body, class T, class = void>
@@ -350,6 +357,8 @@ inline constexpr bool has_ending = false;
 template <class Body, class T>
 inline constexpr bool
     has_ending<Body, T, decltype(std::declval<const Body&>().final(std::declval<T&>()))> = true;
+
+inline constexpr const char* part_label = "pk2cpp::part_of_a_large_launch";
 
 /// A way through the points, with what Kokkos asks of a functor that reduces.
 template <class Way, class Length, class Reducer, bool OnHost>
@@ -362,7 +371,20 @@ struct Walk : Way {
     pk2cpp::fold<Reducer>(into, other);
   }
   KOKKOS_FUNCTION void final([[maybe_unused]] value_type& result) const {
-    if constexpr (has_ending<decltype(this->body), value_type>) this->body.final(result);
+    if constexpr (!OnHost) {
+      if (has_earlier) Reducer::fold(result, earlier);
+    }
+    if constexpr (has_ending<decltype(this->body), value_type>) {
+      if (is_last) this->body.final(result);
+    }
+  }
+
+  /// Runs a copy that has another box of the launch, and so takes over what came earlier.
+  template <class Policy>
+  void run_first(Walk part, const Policy& policy) {
+    part.is_last = false;
+    Kokkos::parallel_reduce(part_label, part.range(policy), part, earlier);
+    has_earlier = true;
   }
 
   /// `result` is a value or a view of rank 0.
@@ -384,11 +406,20 @@ struct Walk : Way {
     }
     return false;
   }
+
+  value_type earlier = {};  // The result of the parts that have run.
+  bool has_earlier = false;
+  bool is_last = true;
 };
 
 template <class Way, class Length, bool OnHost>
 struct Walk<Way, Length, void, OnHost> : Way {
   using Way::Way;
+
+  template <class Policy>
+  void run_first(const Walk& part, const Policy& policy) {
+    Kokkos::parallel_for(part_label, part.range(policy), part);
+  }
 
   bool ran_in_place() const {
     if constexpr (OnHost) {
@@ -402,12 +433,30 @@ struct Walk<Way, Length, void, OnHost> : Way {
   }
 };
 
+/// Launches halves of the box until what is left of it has few enough points for 32 bits.
+template <class Walk, class Policy>
+void cut_to_fit(Walk& walk, const Policy& policy) {
+  while (!walk.fits_one_launch()) {
+    const auto level =
+        std::max_element(walk.extents.at, walk.extents.at + Walk::rank) - walk.extents.at;
+    Walk half = walk;
+    half.extents.at[level] /= 2;
+    walk.start.at[level] += half.extents.at[level];
+    walk.extents.at[level] -= half.extents.at[level];
+    half.divide(policy);
+    walk.divide(policy);
+    cut_to_fit(half, policy);
+    walk.run_first(half, policy);
+  }
+}
+
 }  // namespace detail::walks
 
 template <class V>
 inline constexpr bool is_column_major = detail::walks::is_left<V>;
 
-/// A functor that calls the body for each point of the policy. Launch it over its own `range`.
+/// A functor that calls the body for each point of the policy. Launch it over its own `range`,
+/// at once: on a GPU, parts of a very large box have run already.
 /// Serial keeps the order of nested loops, as Python does.
 template <class Order, class Length = Operations<0>, class Reducer = void, class Policy, class Body>
 auto walk(const Policy& policy, const Body& body) {
@@ -427,6 +476,7 @@ auto walk(const Policy& policy, const Body& body) {
   }
   walks::Walk<Way, Length, Reducer, on_host> made(body, lower, upper);
   made.divide(policy);
+  if constexpr (!on_host) walks::cut_to_fit(made, policy);
   return made;
 }
 
