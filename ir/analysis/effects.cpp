@@ -160,6 +160,18 @@ bool Effects::touches(SymbolId container) const {
                      [&](const Access& access) { return access.container == container; });
 }
 
+bool Effects::keeps_value_of(const Expr& expr) const {
+  const auto may_change = [&](const Expr& part) {
+    if (const auto* variable = part.as<Variable>()) return writes(variable->symbol);
+    return part.effect() != Effect::Pure &&
+           (part.as<Call>() != nullptr || part.as<External>() != nullptr ||
+            part.as<Intrinsic>() != nullptr);
+  };
+  return leaves_alone(expr) ||
+         (!opaque && expr.effect() == Effect::Reads && !mentions(expr, declared) &&
+          !mentions(expr, assigned) && !contains(expr, may_change));
+}
+
 bool Effects::leaves_alone(const Expr& expr) const {
   return expr.effect() == Effect::Pure && !mentions(expr, declared) && !mentions(expr, assigned);
 }

@@ -59,6 +59,9 @@ struct Effects {
 
   /// Whether `expr` has one value all through the statements, and can be evaluated before them.
   bool leaves_alone(const Expr& expr) const;
+
+  /// Whether it has one value, even if it loads elements. No view may have a second name.
+  bool keeps_value_of(const Expr& expr) const;
 };
 
 Effects effects_of(std::span<const Stmt> statements, const Module& module);

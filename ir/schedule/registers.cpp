@@ -207,6 +207,36 @@ class LoopRegisters {
   std::size_t taken_ = 0;
 };
 
+void add_conjuncts(const Expr& condition, std::vector<Expr>& found) {
+  if (!condition.is(BinaryOp::And)) return found.push_back(condition);
+  for (const Expr& operand : condition.operands()) add_conjuncts(operand, found);
+}
+
+/// Loads the fixed elements of a loop's condition before it, if its first test would.
+void hold_tested_elements(Stmt& stmt, Block& before, const Draft& draft) {
+  const Effects effects = draft.effects(stmt);
+  const Expr condition = stmt.as<While>()->condition;
+  if (effects.opaque || condition.effect() == Effect::Writes) return;
+  std::vector<Expr> tests;
+  add_conjuncts(condition, tests);
+  for (auto test = tests.begin(); test != tests.end(); ++test) {
+    const std::optional<Expr> guard = all_of({tests.begin(), test});
+    walk_eager(*test, [&](const Expr& load) {
+      const auto is_it = [&](const Expr& part) { return same(part, load); };
+      if (!is_view_element(load) || !load.type().is(TypeKind::Number) ||
+          !effects.keeps_value_of(load) || !contains({&stmt, 1}, is_it))
+        return;
+      const Expr held =
+          Builder(draft.module, &before)
+              .temporary("limit",
+                         guard ? select(*guard, load, zero(load.type(), stmt.span)) : load);
+      rewrite_expressions({&stmt, 1}, [&](const Expr& part) {
+        return is_it(part) ? std::optional(held) : std::nullopt;
+      });
+    });
+  }
+}
+
 }  // namespace
 
 bool keep_in_registers(Nest& nest, const Draft& draft) {
@@ -220,6 +250,8 @@ bool keep_in_registers(Nest& nest, const Draft& draft) {
         registers.run();
         has_saved = has_saved || registers.has_saved_stores;
         after = std::move(registers.after);
+      } else if (stmt.as<While>() != nullptr) {
+        hold_tested_elements(stmt, block, draft);
       }
       block.push_back(std::move(stmt));
       append(block, std::move(after));

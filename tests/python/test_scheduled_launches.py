@@ -330,6 +330,18 @@ def test_loads_follow_the_stores_that_change_them(xp):
     )
 
 
+def test_the_limits_of_a_while_loop(xp):
+    def climb(i, out, limits, where):
+        n = 0
+        while n < limits[i] and n < limits[where[i]] and n < 9 - out[i]:
+            n += 1
+            out[i] += limits[i] % 2
+
+    limits = np.arange(60) % 7
+    where = np.where(limits == 0, 1 << 40, np.arange(60) * 5 % 60)  # Never read if it is so far.
+    assert_as_in_python(xp, climb, 60, out=np.zeros(60, int), limits=limits, where=where)
+
+
 def test_a_small_matrix_for_each_iteration(xp):
     def square(e, out, a):
         for row in range(3):

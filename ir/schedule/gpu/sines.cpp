@@ -26,7 +26,7 @@ std::optional<Stmt> take_pair(std::span<Stmt> statements, const Draft& draft) {
   for (const Expr& half : halves) {
     const Expr& angle = half[0];
     const auto changes_it = [&](const Stmt& stmt) {
-      return !draft.effects(stmt).leaves_alone(angle);
+      return !draft.effects(stmt).keeps_value_of(angle);
     };
     const std::span<Stmt> reach(
         statements.begin(),

@@ -5,7 +5,8 @@
 
 namespace pk2cpp::ir::schedule {
 
-/// Computes them together. A CPU's compiler does so by itself.
+/// Computes them together, in a body whose views have no second names. A CPU's compiler does so by
+/// itself.
 void pair_sines(Block& body, const Draft& draft);
 
 }  // namespace pk2cpp::ir::schedule

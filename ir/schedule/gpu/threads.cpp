@@ -200,7 +200,7 @@ Threads give_to_threads(Nest nest, const Draft& draft) {
   }
   threads.alternatives.push_back({std::nullopt, thread_for_each(nest, order, draft)});
   for (Alternative& alternative : threads.alternatives) {
-    pair_sines(alternative.body, draft);
+    if (nest.independent) pair_sines(alternative.body, draft);
     mark_read_only(alternative.body, inputs_of(nest, draft));
   }
   return threads;

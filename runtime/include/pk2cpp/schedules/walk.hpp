@@ -31,6 +31,7 @@ struct Along {
 template <int Count>
 struct Operations {
   static constexpr bool are_few = Count > 0 && Count <= 64;
+  static constexpr bool need_few_registers = Count > 0 && Count <= 200;
 
   /// Such a launch is over before other threads would have started.
   static bool are_brief(Index iterations) {
@@ -252,7 +253,7 @@ KOKKOS_FORCEINLINE_FUNCTION void end_thread() {
 
 /// Neighbouring threads of a GPU take neighbouring points, and each takes a batch of short
 /// iterations. They count in 32 bits, since finding a point can otherwise cost more than a body.
-template <class Order, class Length, class Box>
+template <class Order, class Length, class Reducer, class Box>
 struct InThreads : Box {
   using Box::Box;
   using Count = std::uint32_t;
@@ -298,7 +299,11 @@ struct InThreads : Box {
 
   template <class Policy>
   auto range(const Policy& policy) const {
-    using Range = Kokkos::RangePolicy<typename Policy::execution_space, Kokkos::IndexType<int>>;
+    // Told that half the threads are enough, a compiler spends registers on loading ahead.
+    using Bounds = std::conditional_t<std::is_void_v<Reducer> && Length::need_few_registers,
+                                      Kokkos::LaunchBounds<128, 8>, Kokkos::LaunchBounds<>>;
+    using Range =
+        Kokkos::RangePolicy<typename Policy::execution_space, Kokkos::IndexType<int>, Bounds>;
     return Range(policy.space(), 0, static_cast<int>(threads));
   }
 
@@ -467,7 +472,7 @@ auto walk(const Policy& policy, const Body& body) {
   using Taken = std::conditional_t<detail::is_serial<Space>, Along<rank - 1>, Order>;
   using Box = walks::Points<Taken, Body, std::make_integer_sequence<int, rank>>;
   using Way = std::conditional_t<on_host, walks::InLines<Taken, Length, Reducer, Box>,
-                                 walks::InThreads<Taken, Length, Box>>;
+                                 walks::InThreads<Taken, Length, Reducer, Box>>;
   walks::Place<rank> lower = {};
   walks::Place<rank> upper = {};
   for (int axis = 0; axis < rank; ++axis) {
