@@ -106,3 +106,24 @@ def black_scholes(machine: Machine) -> Race:
         const auto below = [](double x) { return 0.5 * erfc(-x / sqrt(2.0)); };
         call(i) = s * below(d) - k * exp(-0.02 * y) * below(d - spread);"""
     return Race(value_call, [(0, n)], arrays, ["call"], cuda)
+
+
+@pk.workunit
+def score(i: int, total: pk.Acc[float], samples: Vector, parts: pk.View2D[float]) -> None:
+    density = 0.0
+    for part in range(len(parts)):
+        weight, mean, width = parts[part, 0], parts[part, 1], parts[part, 2]
+        density += weight / width * math.exp(-0.5 * ((samples[i] - mean) / width) ** 2)
+    total += math.log(density)
+
+
+@workload
+def mixture_likelihood(machine: Machine) -> Race:
+    n = machine.size(300_000, 20_000_000)
+    arrays = {"samples": machine.floats(n), "parts": machine.floats(8, 3, low=0.2)}
+    cuda = """for (int c = 0; c < parts_0; ++c) {
+          const double z = (samples(i) - parts(c, 1)) / parts(c, 2);
+          total += parts(c, 0) / parts(c, 2) * exp(-0.5 * (z * z));
+        }
+        total = log(total);"""
+    return Race(score, [(0, n)], arrays, [], cuda, reduces=True)

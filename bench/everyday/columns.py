@@ -177,3 +177,51 @@ def geopotential(machine: Machine) -> Race:
           height(k, j, i) = total; below = p;
         }"""
     return Race(stack, [(0, n), (0, n)], arrays, ["height"], cuda)
+
+
+@pk.workunit
+def find_top(j: int, i: int, top: pk.View2D[float], cloud: Field, height: Vector) -> None:
+    depth = 0.0
+    top[j, i] = 0.0
+    for k in range(len(cloud) - 1, 0, -1):
+        depth += cloud[k, j, i] * (height[k] - height[k - 1])
+        if depth > 20:
+            top[j, i] = height[k]
+            break
+
+
+@workload
+def cloud_top(machine: Machine) -> Race:
+    n = machine.size(400, 2000)
+    arrays = {"top": machine.zeros(n, n), "cloud": machine.floats(60, n, n)}
+    arrays["height"] = machine.xp.cumsum(machine.floats(60, low=0.5))
+    cuda = """double found = 0;
+        for (int k = cloud_0 - 1; k > 0; --k) {
+          total += cloud(k, j, i) * (height(k) - height(k - 1));
+          if (total > 20) { found = height(k); break; }
+        }
+        top(j, i) = found;"""
+    return Race(find_top, [(0, n), (0, n)], arrays, ["top"], cuda)
+
+
+@pk.workunit
+def trace_back(k: int, j: int, i: int, new: Field, q: Field, u: Field, v: Field) -> None:
+    x, y = i - u[k, j, i], j - v[k, j, i]
+    west, south = math.floor(x), math.floor(y)
+    a, b, n = x - west, y - south, q.shape[1]
+    near = (1 - a) * q[k, south % n, west % n] + a * q[k, south % n, (west + 1) % n]
+    far = (1 - a) * q[k, (south + 1) % n, west % n] + a * q[k, (south + 1) % n, (west + 1) % n]
+    new[k, j, i] = (1 - b) * near + b * far
+
+
+@workload
+def semi_lagrangian(machine: Machine) -> Race:
+    n = machine.size(300, 1200)
+    arrays = {name: 3 * machine.floats(40, n, n, low=-0.5) for name in ("new", "q", "u", "v")}
+    cuda = """const double x = i - u(k, j, i), y = j - v(k, j, i);
+        const double a = x - floor(x), b = y - floor(y);
+        const int w = (int(floor(x)) + q_1) % q_1, s = (int(floor(y)) + q_1) % q_1;
+        const int e = (w + 1) % q_1, n = (s + 1) % q_1;
+        new(k, j, i) = (1 - b) * ((1 - a) * q(k, s, w) + a * q(k, s, e)) +
+                       b * ((1 - a) * q(k, n, w) + a * q(k, n, e));"""
+    return Race(trace_back, [(0, 40), (0, n), (0, n)], arrays, ["new"], cuda)

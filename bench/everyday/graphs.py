@@ -111,3 +111,25 @@ def common_neighbours(machine: Machine) -> Race:
         }
         common(v) = found;"""
     return Race(share, [(0, n - 1)], arrays, ["common"], cuda)
+
+
+@pk.workunit
+def shorten(
+    v: int, new: Vector, far: Vector, lengths: Vector, starts: Indices, targets: Indices
+) -> None:
+    best = far[v]
+    for edge in range(starts[v], starts[v + 1]):
+        best = min(best, far[targets[edge]] + lengths[edge])
+    new[v] = best
+
+
+@workload
+def shortest_paths(machine: Machine) -> Race:
+    n = machine.size(700_000, 12_000_000)
+    arrays = {"new": machine.zeros(n), "far": 5 * machine.floats(n), **edges(machine, n, 10)}
+    arrays["lengths"] = machine.floats(len(arrays["targets"]))
+    cuda = """double best = far(v);
+        for (int e = starts(v); e < starts(v + 1); ++e)
+          best = fmin(best, far(targets(e)) + lengths(e));
+        new(v) = best;"""
+    return Race(shorten, [(0, n)], arrays, ["new"], cuda)

@@ -7,6 +7,8 @@ import pk2cpp as pk
 from .races import Machine, Race, workload
 
 Image = pk.View2D[pk.float32]
+Grid = pk.View2D[float]
+Bytes = pk.View1D[pk.uint8]
 Colours = pk.View3D[pk.uint8]
 
 
@@ -172,7 +174,7 @@ def rank_filter(machine: Machine) -> Race:
 
 
 @pk.workunit
-def soften(y: int, x: int, out: pk.View2D[float], image: pk.View2D[float], radius: int) -> None:
+def soften(y: int, x: int, out: Grid, image: Grid, radius: int) -> None:
     value = weights = 0.0
     for dy in range(-radius, radius + 1):
         for dx in range(-radius, radius + 1):
@@ -195,3 +197,43 @@ def bilateral(machine: Machine) -> Race:
         }
         out(y, x) = total / weights;"""
     return Race(soften, [(2, n - 2), (2, n - 2)], arguments, ["out"], cuda)
+
+
+@pk.workunit
+def smear(y: int, x: int, image: Grid, views: Grid, directions: Grid) -> None:
+    value = 0.0
+    for view in range(len(views)):
+        place = x * directions[view, 0] + y * directions[view, 1]
+        left = int(place)
+        value += views[view, left] + (place - left) * (views[view, left + 1] - views[view, left])
+    image[y, x] = value
+
+
+@workload
+def backprojection(machine: Machine) -> Race:
+    n = machine.size(300, 2000)
+    arrays = {"image": machine.zeros(n, n), "views": machine.floats(180, 2 * n + 2)}
+    arrays["directions"] = machine.floats(180, 2)
+    cuda = """for (int v = 0; v < views_0; ++v) {
+          const double place = x * directions(v, 0) + y * directions(v, 1); const int left = place;
+          total += views(v, left) + (place - left) * (views(v, left + 1) - views(v, left));
+        }
+        image(y, x) = total;"""
+    return Race(smear, [(0, n), (0, n)], arrays, ["image"], cuda)
+
+
+@pk.workunit
+def tone(y: int, x: int, grey: pk.View2D[pk.uint8], photo: Colours, curve: Bytes) -> None:
+    level = 77 * int(photo[y, x, 0]) + 150 * int(photo[y, x, 1]) + 29 * int(photo[y, x, 2])
+    grey[y, x] = curve[level >> 8]
+
+
+@workload
+def tone_curve(machine: Machine) -> Race:
+    n = machine.size(3000, 14_000)
+    arrays = {"grey": machine.zeros(n, n, dtype="uint8")}
+    arrays["photo"] = machine.integers(256, n, n, 3, dtype="uint8")
+    arrays["curve"] = machine.integers(256, 256, dtype="uint8")
+    cuda = """const int level = 77 * photo(y, x, 0) + 150 * photo(y, x, 1) + 29 * photo(y, x, 2);
+        grey(y, x) = curve(level >> 8);"""
+    return Race(tone, [(0, n), (0, n)], arrays, ["grey"], cuda)

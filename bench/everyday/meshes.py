@@ -353,3 +353,51 @@ def mesh_volume(machine: Machine) -> Race:
                               v[1][(d + 2) % 3] * v[2][(d + 1) % 3]);
         total = fabs(total) / 6;"""
     return Race(add_volume, [(0, n)], arrays, [], cuda, reduces=True)
+
+
+def harmonic(a: float, b: float) -> float:
+    return 2 * a * b / (a + b)
+
+
+@pk.workunit
+def seep(i: int, j: int, out: Grid, head: Grid, ease: Grid) -> None:
+    flow = 0.0
+    for di, dj in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+        flow += harmonic(ease[i, j], ease[i + di, j + dj]) * (head[i + di, j + dj] - head[i, j])
+    out[i, j] = flow
+
+
+@workload
+def darcy(machine: Machine) -> Race:
+    n = machine.size(2000, 8000)
+    arrays = {name: machine.floats(n, n, low=1) for name in ("out", "head", "ease")}
+    cuda = """const double e = ease(i, j), h = head(i, j);
+        const auto flow = [&](int a, int b) {
+          return 2 * e * ease(a, b) / (e + ease(a, b)) * (head(a, b) - h); };
+        out(i, j) = flow(i - 1, j) + flow(i + 1, j) + flow(i, j - 1) + flow(i, j + 1);"""
+    return Race(seep, [(1, n - 1), (1, n - 1)], arrays, ["out"], cuda)
+
+
+@pk.workunit
+def stiffen(e: int, local: pk.View3D[float], corners: Links, x: Grid) -> None:
+    a, b, c = corners[e, 0], corners[e, 1], corners[e, 2]
+    across = (x[b, 1] - x[c, 1], x[c, 1] - x[a, 1], x[a, 1] - x[b, 1])
+    along = (x[c, 0] - x[b, 0], x[a, 0] - x[c, 0], x[b, 0] - x[a, 0])
+    scale = 0.5 / (abs(across[0] * along[1] - across[1] * along[0]) + 0.1)
+    for p in range(3):
+        for q in range(3):
+            local[p, q, e] = scale * (across[p] * across[q] + along[p] * along[q])
+
+
+@workload
+def element_matrices(machine: Machine) -> Race:
+    n = machine.size(1_200_000, 18_000_000)
+    arrays = {"local": machine.zeros(3, 3, n), "corners": machine.near(n, 3, 500) // 2}
+    arrays["x"] = machine.floats(n // 2, 2)
+    cuda = """const int a = corners(e, 0), b = corners(e, 1), c = corners(e, 2);
+        const double u[] = {x(b, 1) - x(c, 1), x(c, 1) - x(a, 1), x(a, 1) - x(b, 1)};
+        const double v[] = {x(c, 0) - x(b, 0), x(a, 0) - x(c, 0), x(b, 0) - x(a, 0)};
+        const double scale = 0.5 / (fabs(u[0] * v[1] - u[1] * v[0]) + 0.1);
+        for (int p = 0; p < 3; ++p) for (int q = 0; q < 3; ++q)
+          local(p, q, e) = scale * (u[p] * u[q] + v[p] * v[q]);"""
+    return Race(stiffen, [(0, n)], arrays, ["local"], cuda)

@@ -326,3 +326,61 @@ def pair_counts(machine: Machine) -> Race:
         __syncthreads();
         for (int b = threadIdx.x; b < counts_0; b += blockDim.x) atomicAdd(&counts(b), own[b]);"""
     return Race(count_pairs, [(0, n)], arrays, ["counts"], cuda, numba=count_in_copies)
+
+
+@pk.workunit
+def bind(i: int, energy: Vector, x: Table, neighbours: pk.View2D[pk.int32]) -> None:
+    own = 0.0
+    for n in range(len(neighbours)):
+        j = neighbours[n, i]
+        r = math.sqrt(
+            (x[i, 0] - x[j, 0]) ** 2 + (x[i, 1] - x[j, 1]) ** 2 + (x[i, 2] - x[j, 2]) ** 2
+        )
+        if r < 0.9:
+            own += (1 - math.exp(-2 * (r - 0.5))) ** 2 - 1
+    energy[i] = own
+
+
+@workload
+def morse(machine: Machine) -> Race:
+    n = machine.size(40_000, 2_500_000)
+    arrays = {"energy": machine.zeros(n), "x": machine.floats(n, 3)}
+    arrays["neighbours"] = machine.near(n, 48, 200).T.copy()
+    cuda = """const double a = x(i, 0), b = x(i, 1), c = x(i, 2);
+        for (int n = 0; n < neighbours_0; ++n) {
+          const int j = neighbours(n, i);
+          const double p = a - x(j, 0), q = b - x(j, 1), s = c - x(j, 2);
+          const double r = sqrt(p * p + q * q + s * s);
+          if (r < 0.9) { const double e = 1 - exp(-2 * (r - 0.5)); total += e * e - 1; }
+        }
+        energy(i) = total;"""
+    return Race(bind, [(0, n)], arrays, ["energy"], cuda)
+
+
+def spread_bits(cell: int) -> int:
+    cell = (cell | cell << 16) & 0x030000FF
+    cell = (cell | cell << 8) & 0x0300F00F
+    cell = (cell | cell << 4) & 0x030C30C3
+    return (cell | cell << 2) & 0x09249249
+
+
+@pk.workunit
+def encode(p: int, keys: pk.View1D[pk.int32], x: Table) -> None:
+    key = 0
+    for d in range(3):
+        key |= spread_bits(int(x[p, d] * 1024)) << d
+    keys[p] = key
+
+
+@workload
+def morton_keys(machine: Machine) -> Race:
+    n = machine.size(4_000_000, 60_000_000)
+    arrays = {"keys": machine.zeros(n, dtype="int32"), "x": machine.floats(n, 3)}
+    cuda = """int key = 0;
+        for (int d = 0; d < 3; ++d) {
+          unsigned c = x(p, d) * 1024;
+          c = (c | c << 16) & 0x030000FF; c = (c | c << 8) & 0x0300F00F;
+          c = (c | c << 4) & 0x030C30C3; key |= ((c | c << 2) & 0x09249249) << d;
+        }
+        keys(p) = key;"""
+    return Race(encode, [(0, n)], arrays, ["keys"], cuda)
