@@ -29,23 +29,28 @@ def seconds(call: Call, machine: Machine) -> float:
     return time.perf_counter() - start
 
 
-def require_agreement(race: Race, machine: Machine, other: Call, theirs: dict[str, Any]) -> None:
-    """`other` is to compute in `theirs` what the race's kernel does in its own arguments."""
-    pairs = {"the result": (race.launch(race.arguments)() or 0, other() or 0)}
-    pairs |= {name: (race.arguments[name], theirs[name]) for name in race.outputs}
-    for name, (found, expected) in pairs.items():
-        close = machine.xp.isclose(found, expected, rtol=race.tolerance, atol=race.tolerance)
-        # A comparison may go either way where the two round differently.
-        if machine.xp.mean(~close) > 1e-4:
-            raise ArithmeticError(f"{name} differs from the peer's")
+def checked(race: Race, machine: Machine, others: list[Call], theirs: dict[str, Any]) -> list[Call]:
+    """Each of the others must compute in `theirs` what the kernel does in its own arguments."""
+    for other in others:
+        for name in race.outputs:
+            theirs[name][...] = race.arguments[name]
+        pairs = {"the result": (race.launch(race.arguments)() or 0, other() or 0)}
+        pairs |= {name: (race.arguments[name], theirs[name]) for name in race.outputs}
+        for name, (found, expected) in pairs.items():
+            close = machine.xp.isclose(found, expected, rtol=race.tolerance, atol=race.tolerance)
+            # A comparison may go either way where the two round differently.
+            if machine.xp.mean(~close) > 1e-4:
+                raise ArithmeticError(f"{name} differs from the peer's")
+    return others
 
 
 def contenders(race: Race, machine: Machine) -> list[Call]:
-    """Ours, then its peers, once their results are known to agree."""
+    """Ours, then its peers, and last any spelled-out version."""
     theirs = race.with_new_outputs()
     others = (peers.cuda_peers if machine.on_gpu else peers.numba_peers)(race, theirs)
-    require_agreement(race, machine, others[0], theirs)
-    return [race.launch(race.arguments), *others]
+    if race.spelled_out:
+        others.append(dataclasses.replace(race, kernel=race.spelled_out).launch(theirs))
+    return [race.launch(race.arguments), *checked(race, machine, others, theirs)]
 
 
 def milliseconds(calls: list[Call], machine: Machine, repeats: int) -> list[float]:
@@ -87,8 +92,6 @@ def main(options: argparse.Namespace) -> None:
     ratios = []
     for name, race, machine in races(options):
         calls = contenders(race, machine)
-        if race.spelled_out:
-            calls.append(dataclasses.replace(race, kernel=race.spelled_out).launch(race.arguments))
         ours, *others = milliseconds(calls, machine, options.repeats)
         if race.spelled_out:
             report(f"{name}, against its spelled-out self", ours, others.pop())

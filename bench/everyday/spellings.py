@@ -14,7 +14,7 @@ from typing import Any
 import pk2cpp as pk
 from pk2cpp import dace
 
-from .main import add_options, milliseconds, races, require_agreement
+from .main import add_options, checked, milliseconds, races
 from .peers import arrays_among, definition_of
 from .races import Call, Race
 
@@ -57,7 +57,7 @@ class Respeller:
         return dataclasses.replace(self.race, kernel=kernel).launch(self.arguments | changed)
 
     def subscripts(self, node: ast.expr) -> list[str]:
-        """None unless it is an element of a table."""
+        """Empty unless it is an element of a table."""
         if not isinstance(node, ast.Subscript) or ast.unparse(node.value) not in self.tables:
             return []
         parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
@@ -94,44 +94,38 @@ class Respeller:
         )
         return dataclasses.replace(self.race, kernel=functor(**self.arguments).run).launch({})
 
-    def dace_map(self) -> Call:
+    def dace_map(self) -> Call | None:
         box = ", ".join(f"{start}:{stop}" for start, stop in self.race.ranges)
         program = self.define(
             f"@dace.program\ndef spelled({self.names}):\n"
             f"    for {self.indices} in dace.map[{box}]:\n{self.body(depth=2)}"
         )
+        try:
+            program(**self.arguments)
+        except pk.TranslationError as error:  # It cannot hand an array to a helper, or name a row.
+            print(str(error).splitlines()[0], file=sys.stderr)
+            return None
         return lambda: program(**self.arguments)
 
     def fortran(self) -> Call | None:
         def swapped(node: Any) -> str | None:
             if subscripts := self.subscripts(node):
-                return f"{node.value.id}_t[{', '.join(reversed(subscripts))}]"
+                return f"{node.value.id}__swapped[{', '.join(reversed(subscripts))}]"
             for name in self.tables:
                 for axis in range(self.arguments[name].ndim):
                     if ast.unparse(node) in (f"{name}.shape[{axis}]", f"len({name})"):
-                        return f"{name}_t.shape[{self.arguments[name].ndim - 1 - axis}]"
+                        return f"{name}__swapped.shape[{self.arguments[name].ndim - 1 - axis}]"
             return None
 
         body = self.body(swapped)
         names = {getattr(node, "id", "") for node in ast.walk(ast.parse(textwrap.dedent(body)))}
         if not self.tables or names & self.tables:
             return None
-        for name in self.tables:
-            body = body.replace(f"{name}_t", name)
+        body = body.replace("__swapped", "")
         return self.launch(body, **{name: self.arguments[name].T for name in self.tables})
 
 
 SPELLINGS = ["helper", "row", "functor", "dace_map", "fortran"]
-
-
-def is_accepted(call: Call) -> bool:
-    """A DaCe program cannot yet hand an array to a helper, or compute with its rows."""
-    try:
-        call()
-    except pk.TranslationError as error:
-        print(str(error).splitlines()[0], file=sys.stderr)
-        return False
-    return True
 
 
 def main(options: argparse.Namespace) -> None:
@@ -143,12 +137,8 @@ def main(options: argparse.Namespace) -> None:
             calls = {"as written": race.launch(race.arguments)}
             for spelling in SPELLINGS:
                 theirs = race.with_new_outputs()
-                call = getattr(Respeller(race, theirs, Path(folder)), spelling)()
-                if call and is_accepted(call):
-                    for output in race.outputs:
-                        theirs[output][...] = race.arguments[output]
-                    require_agreement(race, machine, call, theirs)
-                    calls[spelling] = call
+                if call := getattr(Respeller(race, theirs, Path(folder)), spelling)():
+                    (calls[spelling],) = checked(race, machine, [call], theirs)
             times = dict(
                 zip(calls, milliseconds([*calls.values()], machine, options.repeats), strict=True)
             )

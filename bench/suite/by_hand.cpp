@@ -184,7 +184,8 @@ SUITE_ENTRY(by_hand_bytes_and_flops) {
   const auto a = arrays[1].vector();
   const auto b = arrays[2].vector();
   const int count = run_time(steps);
-  // A CPU needs several chains to fill its vector units. The last piece overlaps the one before.
+  // A CPU needs several chains to fill its vector units. The last piece overlaps the one before,
+  // which every size of the suite has.
   constexpr int chains = on_gpu ? 1 : 64;
   const int length = a.extent_int(0);
   Kokkos::parallel_for(
