@@ -14,10 +14,6 @@ bool is_whole(const Type& type) {
   return type.is(TypeKind::Number) && type.scalar() < Scalar::Float32;
 }
 
-Interval hull(const Interval& a, const Interval& b) {
-  return {std::min(a.low, b.low), std::max(a.high, b.high)};
-}
-
 /// Up to the next bound that matters, so that a loop's values settle in a few rounds.
 Integer rounded_up(Integer value) {
   constexpr std::array<Integer, 5> marks = {0, largest_moderate, INT32_MAX, UINT32_MAX, UINT64_MAX};
@@ -61,6 +57,10 @@ std::optional<Interval> apply(BinaryOp op, const Interval& a, const Interval& b)
 }
 
 }  // namespace
+
+Interval hull(const Interval& a, const Interval& b) {
+  return {std::min(a.low, b.low), std::max(a.high, b.high)};
+}
 
 Interval Interval::of(Scalar scalar) {
   if (scalar == Scalar::Bool) return {0, 1};

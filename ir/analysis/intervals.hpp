@@ -17,6 +17,8 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
+Interval hull(const Interval& a, const Interval& b);
+
 class Intervals {
  public:
   /// The moderate inputs of a known call become its premises.

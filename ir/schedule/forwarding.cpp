@@ -37,13 +37,14 @@ void forward_in(Block& steps, const Draft& draft) {
   }
 }
 
-/// How the subscripts of two elements of one view differ.
+/// Whether the difference of some subscript of two elements of one view passes the test.
 bool any_difference(const Expr& a, const Expr& b, bool (*test)(const Affine<Expr>&)) {
   for (std::size_t at = 1; at < a.operands().size(); ++at) {
     if (test(affine_of(a[at]) - affine_of(b[at]))) return true;
   }
   return false;
 }
+
 /// Whether the load gives the same before the statement as after it.
 bool may_pass(const Expr& load, const Stmt& stmt, const Draft& draft) {
   const Effects effects = draft.effects(stmt);

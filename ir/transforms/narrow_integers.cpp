@@ -40,7 +40,10 @@ bool is_only_a_subscript(const For& loop) {
 class Narrower {
  public:
   Narrower(Module& module, const KnownCall* on_gpu, Remarks& remarks)
-      : module_(module), intervals_(module, on_gpu), is_thorough_(on_gpu), remarks_(remarks) {}
+      : module_(module),
+        intervals_(module, on_gpu),
+        is_known_gpu_call_(on_gpu != nullptr),
+        remarks_(remarks) {}
 
   void run(Block& body) {
     const SymbolSet assigned = assigned_in(body, module_);
@@ -50,7 +53,7 @@ class Narrower {
         wide.insert(loop->index);
       const auto* declare = stmt.as<Declare>();
       if (declare == nullptr || !module_[declare->symbol].type.is(Scalar::Int64)) return;
-      if (is_thorough_) choose(declare->symbol);
+      if (is_known_gpu_call_) choose(declare->symbol);
       if (declare->value && is_widened(*declare->value) && module_[declare->symbol].temporary &&
           !assigned.contains(declare->symbol))
         loaded_bounds_.insert(declare->symbol);
@@ -84,7 +87,7 @@ class Narrower {
         (integer_value(loop.start) && integer_value(loop.stop))) {
       return false;
     }
-    if (!is_thorough_) {
+    if (!is_known_gpu_call_) {
       const auto is_loaded = [&](const Expr& bound) {
         return bound.as<Variable>() != nullptr &&
                loaded_bounds_.contains(bound.as<Variable>()->symbol);
@@ -114,7 +117,8 @@ class Narrower {
       return widened(Expr(*variable, Type::number(found->second), expr.span()));
     }
     // An index that does not lie within the extent has no meaning.
-    if (is_thorough_ && expr.is(Builtin::WrapIndex) && intervals_.of(expr[1]).high <= INT32_MAX) {
+    if (is_known_gpu_call_ && expr.is(Builtin::WrapIndex) &&
+        intervals_.of(expr[1]).high <= INT32_MAX) {
       const Expr index = widened(narrowed(expr[0], Scalar::Int32));
       return widened(narrowed(expr.with_operands({index, expr[1]}), Scalar::Int32));
     }
@@ -127,14 +131,11 @@ class Narrower {
     const bool gains = converts || compares || expr.is(BinaryOp::FloorDivide) ||
                        expr.is(BinaryOp::Modulo) || expr.is(Builtin::Min) ||
                        expr.is(Builtin::Max) || expr.is(Builtin::TrueDivide);
-    if (!is_thorough_ || !gains || !std::ranges::all_of(expr.operands(), is_wide))
+    if (!is_known_gpu_call_ || !gains || !std::ranges::all_of(expr.operands(), is_wide))
       return std::nullopt;
 
     Interval all = intervals_.of(expr[0]);
-    for (const Expr& operand : expr.operands()) {
-      const Interval own = intervals_.of(operand);
-      all = {std::min(all.low, own.low), std::max(all.high, own.high)};
-    }
+    for (const Expr& operand : expr.operands()) all = hull(all, intervals_.of(operand));
     if (expr.is(Builtin::TrueDivide)) return exact_quotient(expr, all);
     if (expr.is(BinaryOp::FloorDivide) && all.low == INT32_MIN) return std::nullopt;
     std::optional<Scalar> scalar = narrow_type(all);
@@ -175,7 +176,7 @@ class Narrower {
 
   Module& module_;
   Intervals intervals_;
-  bool is_thorough_;
+  bool is_known_gpu_call_;
   Remarks& remarks_;
   std::map<SymbolId, Scalar> chosen_;
   SymbolSet loaded_bounds_;  // The temporaries that only hold a narrow value.

@@ -111,7 +111,12 @@ KOKKOS_INLINE_FUNCTION Index size(const V& view) {
 
 /// A negative index counts from the end, as in Python.
 KOKKOS_FORCEINLINE_FUNCTION constexpr Index wrap_index(Index index, Index extent) {
+#if defined(__GNUC__) && !defined(__CUDACC__) && !defined(PK2CPP_ON_DEVICE)
+  // A branch that is not taken lets a CPU run further ahead of a load that misses the caches.
+  return __builtin_expect_with_probability(index < 0, 0, 0.9999) != 0 ? index + extent : index;
+#else
   return index < 0 ? index + extent : index;
+#endif
 }
 
 namespace detail {
