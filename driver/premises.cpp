@@ -88,6 +88,25 @@ bool Premises::ask_if_small(std::vector<Input> sizes, const GivenCall& call) {
   return true;
 }
 
+void Premises::assume(NotNegative condition) {
+  const ir::Affine<ir::Expr> form = ir::affine_of(condition.value);
+  Sum sum{form.constant};
+  for (const auto& entry : form.terms) {
+    const auto is_term = [&](const auto& part) { return ir::same(part.first, entry.first); };
+    const auto input = std::ranges::find_if(condition.parts, is_term);
+    if (input == condition.parts.end() || ir::magnitude(entry.second) > INT32_MAX)
+      return conditions_.push_back(std::move(condition));
+    sum.terms.emplace_back(input->second, entry.second);
+  }
+  sums_.push_back(std::move(sum));
+}
+
+bool Premises::Sum::is_met(const GivenCall& call) const {
+  ir::Integer total = constant;
+  for (const auto& [input, factor] : terms) total += factor * input.in(call);
+  return (total >= 0 && total <= INT64_MAX) || call.policy.is_empty();
+}
+
 bool Premises::hold(const GivenCall& call) const {
   return (!overlap_ || *overlap_ == overlap_in(call)) &&
          (!is_narrow_ || longest_reach(call) <= INT32_MAX) &&
@@ -95,6 +114,7 @@ bool Premises::hold(const GivenCall& call) const {
                              [&](const Input& each) { return is_moderate(each, call); }) &&
          std::ranges::all_of(
              settled_, [&](const auto& entry) { return entry.first.in(call) == entry.second; }) &&
+         std::ranges::all_of(sums_, [&](const Sum& each) { return each.is_met(call); }) &&
          std::ranges::all_of(conditions_, [&](const auto& each) { return is_met(each, call); });
 }
 

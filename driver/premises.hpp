@@ -62,7 +62,7 @@ class Premises {
     ir::Expr value;
     std::vector<std::pair<ir::Expr, Input>> parts;
   };
-  void assume(NotNegative condition) { conditions_.push_back(std::move(condition)); }
+  void assume(NotNegative condition);
 
   bool has_narrow_offsets() const { return is_narrow_; }
   bool has_settled_sizes() const { return !settled_.empty(); }
@@ -79,6 +79,15 @@ class Premises {
   std::vector<std::pair<Input, std::int64_t>> settled_;
   std::vector<std::vector<Input>> unsettled_;
   std::vector<NotNegative> conditions_;
+
+  /// Most conditions are such sums, which are quicker to check than an expression.
+  struct Sum {
+    ir::Integer constant;
+    std::vector<std::pair<Input, ir::Integer>> terms = {};
+
+    bool is_met(const GivenCall& call) const;
+  };
+  std::vector<Sum> sums_;
 };
 
 }  // namespace pk2cpp
