@@ -17,8 +17,15 @@ Independence independence_of(const Nest& nest, bool on_trust, const Draft& draft
   using enum Independence::Kind;
   Effects effects = draft.effects(nest.as_loops());
   if (effects.opaque) {
+    const auto applies_there = [&](const Expr& part) {
+      return part.as<Atomic>() != nullptr && part.as<Atomic>()->op == AtomicOp::Apply &&
+             draft.sources.line(part.span()) == draft.sources.line(*effects.opaque);
+    };
     return {Unknown, *effects.opaque,
-            "this has an effect other than a store, or takes a view that cannot be followed"};
+            contains(nest.body, applies_there)
+                ? "this update may depend on the order of the others; one by +=, pk.atomic_min or "
+                  "pk.atomic_max does not"
+                : "this has an effect other than a store, or takes a view that cannot be followed"};
   }
   const SymbolSet stored = stored_views(nest.body);
   const SymbolSet own = own_views(nest, draft);

@@ -57,8 +57,12 @@ class LaunchScheduler {
   Function run() {
     if (launch_.domain[0].type().is(TypeKind::TeamPolicy)) {
       schedule_teams();
-    } else if (const std::optional<Span> console = find_console_use()) {
-      draft_.remark(*console, "left this launch's schedule to Kokkos: this may print or fail");
+    } else if (const std::optional<Expr> console = find_console_use()) {
+      const bool prints = console->is(Builtin::Printf) || console->is(Builtin::Print) ||
+                          console->is(Builtin::PrintLine);
+      draft_.remark(console->span(),
+                    fmt::format("left this launch's schedule to Kokkos: this may {}",
+                                prints ? "print" : "raise an error"));
     } else if (!launch_.accumulators.empty() &&
                draft_.module[launch_.accumulators[0].symbol].type.is(TypeKind::FixedList)) {
       remark("left this launch's schedule to Kokkos: its accumulator is an array");
@@ -88,10 +92,10 @@ class LaunchScheduler {
 
   void remark(const std::string& text) const { draft_.remark(span_, text); }
 
-  std::optional<Span> find_console_use() const {
-    std::optional<Span> found;
+  std::optional<Expr> find_console_use() const {
+    std::optional<Expr> found;
     reaches(launch_.body, draft_.module, [&](const Expr& part) {
-      if (!found && (writes_to_console(part) || may_stop(part))) found = part.span();
+      if (!found && (writes_to_console(part) || may_stop(part))) found = part;
       return found.has_value();
     });
     return found;
@@ -251,7 +255,12 @@ class LaunchScheduler {
       version.float_mode = function_.float_mode;
       version.comments = {fmt::format(
           " The schedule of {} {}for views that do not overlap:", function_.name, heading)};
-      for (const std::string& text : candidate.remarks.texts())
+      const bool is_first = &alternative == candidate.alternatives.data();
+      if (!is_first)
+        version.comments.emplace_back(
+            " - ran a thread for each iteration, where the schedule above does not apply");
+      for (const std::string& text :
+           is_first ? candidate.remarks.texts() : std::vector<std::string>{})
         version.comments.push_back(" - " + text);
       function_.versions.push_back(
           {all_of(types),
@@ -268,7 +277,7 @@ class LaunchScheduler {
     if (nest.ranges.size() == 1 && !has_partials) {
       if (launch_.operations > 0) launch_.schedule = Schedule::Brief;
       if (function_.versions.empty())
-        remark("launched this kernel's own statements, which need no other schedule");
+        remark("launched this kernel's own statements, with no other schedule");
       return;
     }
     launch_.schedule = Schedule::Walk;

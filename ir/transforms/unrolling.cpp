@@ -87,9 +87,11 @@ class AggregateSplitter {
       const Symbol symbol = module_[whole];
       for (std::size_t i = 0; i < item_count(symbol.type, module_); ++i) {
         const Type type = item_of(module_.variable(whole, symbol.span), i).type();
+        const std::string part = symbol.type.is(TypeKind::Struct)
+                                     ? module_[symbol.type.record()].fields[i].name
+                                     : std::to_string(i);
         items_[whole].push_back(module_.variable(
-            module_.add_temporary(symbol.name + "_" + std::to_string(i), type, symbol.span),
-            symbol.span));
+            module_.add_temporary(symbol.name + "_" + part, type, symbol.span), symbol.span));
       }
     }
     if (items_.empty()) return false;

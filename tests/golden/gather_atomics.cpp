@@ -25,7 +25,8 @@ void check_count(const Policy& policy, const GridView& grid) {
 // The schedule of count on a CPU, for views that do not overlap:
 // - gathered each worker's updates of 'above' in a private copy, if it makes enough of them
 // - shared 'i' among the workers, unless it is too small for a launch
-// - did not use vector lanes for 'i': they have no instruction for an operation here
+// - did not use vector lanes for 'i': they have no instruction for 'pk.atomic_add(above, [i % 2],
+// 1)'
 template <class Policy, class GridView, class AboveView>
 void count_on_host(const Policy& policy, const GridView& grid, const AboveView& above) {
   const std::int64_t i_start = pk::start_of(policy, 0);
@@ -207,7 +208,8 @@ void count(const Policy& policy, const GridView& grid, const AboveView& above) {
 // The schedule of double on a CPU, for views that do not overlap:
 // - gathered each worker's updates of 'total' in a private copy, if it makes enough of them
 // - shared 'i' among the workers, unless it is too small for a launch
-// - did not use vector lanes for 'i': they have no instruction for an operation here
+// - did not use vector lanes for 'i': they have no instruction for 'pk.atomic_add(total, [i],
+// source[i])'
 template <class Policy, class SourceView, class TotalView>
 void double_on_host(const Policy& policy, const SourceView& source, const TotalView& total) {
   const std::int64_t i_start = pk::start_of(policy, 0);

@@ -204,9 +204,7 @@ void add_products_on_gpu(const Policy& policy, const SumsView& sums, const GridV
 }
 
 // The schedule of add_products on a GPU, for views that do not overlap:
-// - gave each warp 4 iterations, whose loops run along memory: its lanes load a tile of steps
-// together, and then one takes each iteration's in order
-// - kept this loop's elements of 'sums' in registers
+// - ran a thread for each iteration, where the schedule above does not apply
 template <class Policy, class SumsView, class GridView, class FlippedView>
 void add_products_on_gpu_2(const Policy& policy, const SumsView& sums, const GridView& grid,
                            const FlippedView& flipped) {
@@ -735,9 +733,7 @@ void add_listed_on_gpu(const Policy& policy, const SumsView& sums, const ValuesV
 }
 
 // The schedule of add_listed on a GPU, for views that do not overlap:
-// - gave each warp 4 iterations, whose loops run along memory: its lanes load a tile of steps
-// together, and then one takes each iteration's in order
-// - kept this loop's elements of 'sums' in registers
+// - ran a thread for each iteration, where the schedule above does not apply
 template <class Policy, class SumsView, class ValuesView, class CountsView>
 void add_listed_on_gpu_2(const Policy& policy, const SumsView& sums, const ValuesView& values,
                          const CountsView& counts) {

@@ -1,5 +1,7 @@
 #include "ir/schedule/cpu/lines.hpp"
 
+#include <fmt/core.h>
+
 #include "ir/schedule/cpu/inner_loops.hpp"
 #include "ir/schedule/jam.hpp"
 
@@ -15,6 +17,11 @@ Expr extreme_of(Builtin which, std::vector<Expr> bounds, const Expr& other) {
   if (bounds.empty()) return other;
   bounds.push_back(other);
   return intrinsic(which, int_type(), other.span(), std::move(bounds));
+}
+
+std::string first_words(Span span, const Draft& draft) {
+  const std::string_view text = draft.sources.file(span).text(span);
+  return std::string(text.substr(0, text.find_first_of("\r\n")));
 }
 
 }  // namespace
@@ -58,8 +65,12 @@ Block Lines::plain(const Nest& nest, const Expr& first, const Expr& last) const 
   if (obstacle) {
     if (auto cut = nest.accumulators.empty() ? in_lanes_between_calls(loop, draft_) : std::nullopt)
       return std::move(*cut);
-    draft_.remark(*obstacle, "did not use vector lanes for " + draft_.quoted(index) +
-                                 ": they have no instruction for an operation here");
+    if (const bool is_an_end = interior_ && &nest == &nest_; !is_an_end) {
+      draft_.remark(
+          *obstacle,
+          fmt::format("did not use vector lanes for {}: they have no instruction for '{}'",
+                      draft_.quoted(index), first_words(*obstacle, draft_)));
+    }
     return {loop};
   }
   if (nest.accumulators.empty()) return vector_loop(std::move(loop), draft_);

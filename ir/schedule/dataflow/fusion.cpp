@@ -24,10 +24,13 @@ class Fuser {
         const Stmt& first = result.back();
         const std::optional<std::string> obstacle = find_obstacle(first, stmt, assumed);
         const int line = draft_.sources.line(first.span);
+        const std::string index = draft_.quoted(stmt.as<For>()->index);
         if (line != draft_.sources.line(stmt.span)) {
-          draft_.remark(stmt.span, obstacle ? fmt::format("did not fuse this with line {}: {}",
-                                                          line, *obstacle)
-                                            : fmt::format("fused this with line {}", line));
+          draft_.remark(stmt.span,
+                        obstacle
+                            ? fmt::format("did not fuse this loop over {} with line {}: {}", index,
+                                          line, *obstacle)
+                            : fmt::format("fused this loop over {} with line {}", index, line));
         }
         if (!obstacle) {
           result.back() = joined(first, stmt, assumed);

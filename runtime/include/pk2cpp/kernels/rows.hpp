@@ -41,8 +41,10 @@ struct Bytes {
 };
 
 [[noreturn]] KOKKOS_INLINE_FUNCTION void fail_for_overlap(const char* place) {
-  fail("{}: this store overlaps what it reads, and is too long for a kernel to copy; write a loop",
-       place);
+  fail(
+      "{}: this store overlaps what it reads, and is too long for a kernel to copy; "
+      "store into a second array",
+      place);
 }
 
 }  // namespace detail
