@@ -144,6 +144,8 @@ def _class(kind: type) -> Description:
     members, hiding = [], []
     for name, member in vars(kind).items():
         is_special = name.startswith(("__", "_pk2", "_abc_"))
+        if name.startswith("__annotate"):  # How Python 3.14 puts off a class's annotations.
+            continue
         if declared and (name in declared.parameters or _is_written_by_python(member)):
             continue
         if isinstance(member, usable) and (callable(member) or not is_special):
