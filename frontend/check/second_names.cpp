@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "frontend/lower/aliasing.hpp"
 #include "frontend/state/mutability.hpp"
 #include "frontend/syntax/limits.hpp"
 
@@ -385,6 +384,13 @@ class SecondNames {
 };
 
 }  // namespace
+
+Expr returned_argument(const Context& cx, const Expr& value) {
+  const auto* call = value.as<ir::Call>();
+  if (call == nullptr) return value;
+  const auto position = cx.round.frames[static_cast<std::size_t>(call->function)].sharing.returned;
+  return position && value[*position].as<ir::Variable>() != nullptr ? value[*position] : value;
+}
 
 void check_second_names(Context& cx, Frame& frame) {
   ir::Block& body = frame.function.body;

@@ -10,4 +10,7 @@ namespace pk2cpp::frontend {
 /// from the function, and sums up for its callers what it shares.
 void check_second_names(Context& cx, Frame& frame);
 
+/// The variable that a call is sure to give back, or else the value itself.
+Expr returned_argument(const Context& cx, const Expr& value);
+
 }  // namespace pk2cpp::frontend

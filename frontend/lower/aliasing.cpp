@@ -42,13 +42,6 @@ Expr pinned(Context& cx, const Expr& index) {
   return stays ? index : cx.temporary("index", index);
 }
 
-Expr returned_argument(const Context& cx, const Expr& value) {
-  const auto* call = value.as<ir::Call>();
-  if (call == nullptr) return value;
-  const auto position = cx.round.frames[static_cast<std::size_t>(call->function)].sharing.returned;
-  return position && value[*position].as<ir::Variable>() != nullptr ? value[*position] : value;
-}
-
 bool bind_as_alias(Context& cx, const std::string& name, const Expr& value, Span span) {
   const bool is_place = value.is(Builtin::Shared) ? holds_only_places(value[0])
                                                   : ir::root_variable(value).has_value();

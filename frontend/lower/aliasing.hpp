@@ -11,9 +11,6 @@ namespace pk2cpp::frontend {
 bool bind_as_alias(Context& cx, const std::string& name, const Expr& value, Span span);
 Expr read_alias(Context& cx, const Binding& binding, const std::string& name, Span span);
 
-/// The variable that a call is sure to give back, or else the value itself.
-Expr returned_argument(const Context& cx, const Expr& value);
-
 /// The same number, whatever is assigned from now on.
 Expr pinned(Context& cx, const Expr& index);
 

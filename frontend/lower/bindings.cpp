@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/check/second_names.hpp"
 #include "frontend/lower/aliasing.hpp"
 #include "frontend/lower/annotations.hpp"
 #include "frontend/lower/array_stores.hpp"
