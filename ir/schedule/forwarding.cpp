@@ -1,4 +1,5 @@
 #include "ir/schedule/forwarding.hpp"
+#include "ir/analysis/uniformity.hpp"
 
 #include <algorithm>
 
@@ -76,8 +77,8 @@ void load_early_in(Block& block, const SymbolSet& stored, const Draft& draft) {
     if (assign->value.effect() == Effect::Writes) continue;
     for (const Expr& load : loads) {
       std::size_t before = at;
-      for (std::size_t next = at; next-- > 0 && may_pass(load, block[next], draft);) {
-        if (!stored_views({&block[next], 1}).empty()) before = next;
+      for (std::size_t next = at; next > 0 && may_pass(load, block[next - 1], draft); --next) {
+        if (!stored_views({&block[next - 1], 1}).empty()) before = next - 1;
       }
       Expr& value = block[at].as<Assign>()->value;
       const auto is_it = [&](const Expr& part) { return same(part, load); };

@@ -9,8 +9,6 @@ namespace pk2cpp::ir {
 namespace {
 
 struct Bounds : testing::Test, Kernel {
-  Bounds() : Kernel(RangePolicyType{}) {}
-
   Expr between(Integer low, Integer high) {
     const Expr any = parameter("any", int_type());
     return smaller(larger(any, integer(low, {})), integer(high, {}));
@@ -39,8 +37,7 @@ TEST_F(Bounds, OfEachOperator) {
 }
 
 TEST_F(Bounds, OfVariablesThatALoopChanges) {
-  Block& body = module.functions[0].body;
-  body.clear();
+  Block body;
   Builder out(module, &body);
   const Expr middle = out.temporary("middle", integer(0, {}));
   const Expr count = out.temporary("count", integer(0, {}));
@@ -50,7 +47,7 @@ TEST_F(Bounds, OfVariablesThatALoopChanges) {
                  {{Assign{middle, halfway}, {}},
                   {Assign{count, binary(BinaryOp::Add, count, integer(1, {}))}, {}}}},
            {});
-  const Intervals intervals(module, nullptr);
+  const Intervals intervals(with(body), nullptr);
   EXPECT_TRUE((Interval{0, 999}.lies_in(intervals.of(middle))));
   EXPECT_TRUE(intervals.of(middle).lies_in(Interval::of(Scalar::Int32)));
   EXPECT_TRUE(intervals.of(count).high == INT64_MAX);
