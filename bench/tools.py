@@ -1,5 +1,6 @@
 """How the benchmarks call pk2cpp and the C++ compiler."""
 
+import argparse
 import os
 import shlex
 import subprocess
@@ -19,3 +20,9 @@ def compiler() -> list[str]:
 
 def libraries() -> list[str]:
     return shlex.split(output_of(PK2CPP, "config", "--ldflags"))
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)

@@ -18,6 +18,11 @@ std::vector<const Expr*> expressions_of(const Stmt& stmt);
 std::vector<Block*> blocks_of(Stmt& stmt);
 std::vector<const Block*> blocks_of(const Stmt& stmt);
 
+/// Whether its first operand decides if the others are evaluated.
+inline bool is_lazy(const Expr& expr) {
+  return expr.as<Select>() != nullptr || expr.is(BinaryOp::And) || expr.is(BinaryOp::Or);
+}
+
 /// Visits `expr` and all its operands, parents first.
 void walk(const Expr& expr, const std::function<void(const Expr&)>& visit);
 

@@ -29,19 +29,17 @@ def seconds(call: Call, machine: Machine) -> float:
     return time.perf_counter() - start
 
 
-def checked(race: Race, machine: Machine, others: list[Call], theirs: dict[str, Any]) -> list[Call]:
-    """Each of the others must compute in `theirs` what the kernel does in its own arguments."""
-    for other in others:
-        for name in race.outputs:
-            theirs[name][...] = race.arguments[name]
-        pairs = {"the result": (race.launch(race.arguments)() or 0, other() or 0)}
-        pairs |= {name: (race.arguments[name], theirs[name]) for name in race.outputs}
-        for name, (found, expected) in pairs.items():
-            close = machine.xp.isclose(found, expected, rtol=race.tolerance, atol=race.tolerance)
-            # A comparison may go either way where the two round differently.
-            if machine.xp.mean(~close) > 1e-4:
-                raise ArithmeticError(f"{name} differs from the peer's")
-    return others
+def require_agreement(race: Race, machine: Machine, other: Call, theirs: dict[str, Any]) -> None:
+    """`other` must compute in `theirs` what the kernel does in its own arguments."""
+    for name in race.outputs:
+        theirs[name][...] = race.arguments[name]
+    pairs = {"the result": (race.launch(race.arguments)() or 0, other() or 0)}
+    pairs |= {name: (race.arguments[name], theirs[name]) for name in race.outputs}
+    for name, (found, expected) in pairs.items():
+        close = machine.xp.isclose(found, expected, rtol=race.tolerance, atol=race.tolerance)
+        # A comparison may go either way where the two round differently.
+        if machine.xp.mean(~close) > 1e-4:
+            raise ArithmeticError(f"{name} differs from the peer's")
 
 
 def contenders(race: Race, machine: Machine) -> list[Call]:
@@ -50,7 +48,9 @@ def contenders(race: Race, machine: Machine) -> list[Call]:
     others = (peers.cuda_peers if machine.on_gpu else peers.numba_peers)(race, theirs)
     if race.spelled_out:
         others.append(dataclasses.replace(race, kernel=race.spelled_out).launch(theirs))
-    return [race.launch(race.arguments), *checked(race, machine, others, theirs)]
+    for other in others:
+        require_agreement(race, machine, other, theirs)
+    return [race.launch(race.arguments), *others]
 
 
 def milliseconds(calls: list[Call], machine: Machine, repeats: int) -> list[float]:

@@ -14,7 +14,7 @@ from typing import Any
 import pk2cpp as pk
 from pk2cpp import dace
 
-from .main import add_options, checked, milliseconds, races
+from .main import add_options, milliseconds, races, require_agreement
 from .peers import arrays_among, definition_of
 from .races import Call, Race
 
@@ -138,7 +138,8 @@ def main(options: argparse.Namespace) -> None:
             for spelling in SPELLINGS:
                 theirs = race.with_new_outputs()
                 if call := getattr(Respeller(race, theirs, Path(folder)), spelling)():
-                    (calls[spelling],) = checked(race, machine, [call], theirs)
+                    require_agreement(race, machine, call, theirs)
+                    calls[spelling] = call
             times = dict(
                 zip(calls, milliseconds([*calls.values()], machine, options.repeats), strict=True)
             )

@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools import PK2CPP, compiler, output_of
+from tools import PK2CPP, compiler, output_of, positive
 
 UNIT = """\
 #include <Kokkos_Core.hpp>
@@ -96,7 +96,7 @@ def measure(options: argparse.Namespace, case: Case, folder: Path) -> list[float
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", nargs="+", choices=CASES)
-    parser.add_argument("--repeats", type=int, default=5, help="turns")
+    parser.add_argument("--repeats", type=positive, default=5, help="turns")
 
 
 def main(options: argparse.Namespace) -> None:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tools import compiler, libraries, output_of
+from tools import compiler, libraries, output_of, positive
 
 import pk2cpp as pk
 
@@ -269,10 +269,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--space", choices=SPACES, default="openmp", help="must be the Kokkos's default space")
     add("--only", choices=PARTS, action="append", help="measure this part; may be repeated")
-    add("--launches", type=int, default=20_000, help="in each timing of the launch")
-    add("--repeats", type=int, default=11, help="timings of the launch in each median")
-    add("--compiles", type=int, default=3, help="first calls in each median")
-    add("--million", type=int, default=1_000_000, help="launches and views, for memory")
+    add("--launches", type=positive, default=20_000, help="in each timing of the launch")
+    add("--repeats", type=positive, default=11, help="timings of the launch in each median")
+    add("--compiles", type=positive, default=3, help="first calls in each median")
+    add("--million", type=positive, default=1_000_000, help="launches and views, for memory")
 
 
 def main(options: argparse.Namespace) -> None:

@@ -1,4 +1,5 @@
 #include "frontend/types/constants.hpp"
+#include "ir/analysis/intervals.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -181,9 +182,7 @@ std::optional<Literal> fold(BinaryOp op, const Literal& a, const Literal& b) {
 }
 
 bool in_range(Scalar scalar, Integer value) {
-  const Integer size = Integer{1} << ir::bit_width(scalar);
-  return ir::is_signed(scalar) ? value >= -size / 2 && value < size / 2
-                               : value >= 0 && value < size;
+  return ir::Interval{value, value}.lies_in(ir::Interval::of(scalar));
 }
 
 std::optional<Literal> fold_cast(Scalar scalar, const Literal& value) {

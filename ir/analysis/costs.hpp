@@ -30,10 +30,9 @@ class Costs {
   Cost of(const Expr& expr) const;
   Cost of(std::span<const Stmt> statements) const;
   const Cost& of(FunctionId function) const;
+  Cost of_operation(const Expr& expr) const;  // Without its operands.
 
  private:
-  Cost of_operation(const Expr& expr) const;
-
   const Module* module_;
   FloatMode mode_;
   mutable std::map<FunctionId, Cost> functions_;

@@ -53,8 +53,7 @@ class Flow {
       const auto* whole = constant ? std::get_if<Integer>(&*constant) : nullptr;
       return whole != nullptr ? known_integer(*whole, expr) : values_[variable->symbol];
     }
-    if (expr.as<Select>() != nullptr || expr.is(BinaryOp::And) || expr.is(BinaryOp::Or))
-      return choose(expr);
+    if (is_lazy(expr)) return choose(expr);
     std::vector<Known> operands;
     for (const Expr& operand : expr.operands()) operands.push_back(value_of(operand));
     if (!subscripts_of(expr).empty() || expr.is(Builtin::WrapIndex))

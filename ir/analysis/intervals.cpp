@@ -63,7 +63,6 @@ Interval hull(const Interval& a, const Interval& b) {
 }
 
 Interval Interval::of(Scalar scalar) {
-  if (scalar == Scalar::Bool) return {0, 1};
   const Integer count = Integer{1} << bit_width(scalar);
   return is_signed(scalar) ? Interval{-count / 2, count / 2 - 1} : Interval{0, count - 1};
 }

@@ -14,7 +14,6 @@ struct Interval {
 
   static Interval of(Scalar scalar);
   bool lies_in(const Interval& other) const { return low >= other.low && high <= other.high; }
-  bool operator==(const Interval&) const = default;
 };
 
 Interval hull(const Interval& a, const Interval& b);

@@ -117,15 +117,13 @@ class Splitter {
   }
 
   Expr with_early_operands(const Expr& expr, bool is_sure) {
-    const bool is_lazy =
-        expr.as<Select>() != nullptr || expr.is(BinaryOp::And) || expr.is(BinaryOp::Or);
     const bool starts_with_place = expr.as<Atomic>() != nullptr || is_part(expr);
     std::vector<Expr> operands;
     for (const Expr& operand : expr.operands()) {
       operands.push_back(
           operands.empty() && starts_with_place
               ? with_early_operands(operand, is_sure)
-              : with_early_parts(operand, is_sure && (operands.empty() || !is_lazy)));
+              : with_early_parts(operand, is_sure && (operands.empty() || !is_lazy(expr))));
     }
     return expr.with_operands(std::move(operands));
   }

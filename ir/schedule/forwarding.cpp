@@ -1,7 +1,8 @@
 #include "ir/schedule/forwarding.hpp"
-#include "ir/analysis/uniformity.hpp"
 
 #include <algorithm>
+
+#include "ir/analysis/uniformity.hpp"
 
 namespace pk2cpp::ir::schedule {
 namespace {
@@ -67,14 +68,14 @@ void load_early_in(Block& block, const SymbolSet& stored, const Draft& draft) {
   int moved = 0;
   for (std::size_t at = 0; at < block.size() && moved < most_loads; ++at) {
     const auto* assign = block[at].as<Assign>();
-    if (assign == nullptr || assign->indivisible) continue;
+    if (assign == nullptr || assign->indivisible || assign->value.effect() == Effect::Writes)
+      continue;
     std::vector<Expr> loads;
     walk_eager(assign->value, [&](const Expr& part) {
       if (is_view_element(part) && part.type().is(TypeKind::Number) && mentions(part[0], stored) &&
           part[0].as<Variable>() != nullptr)
         loads.push_back(part);
     });
-    if (assign->value.effect() == Effect::Writes) continue;
     for (const Expr& load : loads) {
       std::size_t before = at;
       for (std::size_t next = at; next > 0 && may_pass(load, block[next - 1], draft); --next) {
@@ -102,6 +103,7 @@ bool are_distinct(const Expr& a, const Expr& b) {
   return any_difference(a, b,
                         [](const auto& gap) { return gap.terms.empty() && gap.constant != 0; });
 }
+
 bool coincide(const Expr& a, const Expr& b) {
   return !any_difference(a, b,
                          [](const auto& gap) { return !gap.terms.empty() || gap.constant != 0; });

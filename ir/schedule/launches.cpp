@@ -255,13 +255,13 @@ class LaunchScheduler {
       version.float_mode = function_.float_mode;
       version.comments = {fmt::format(
           " The schedule of {} {}for views that do not overlap:", function_.name, heading)};
-      const bool is_first = &alternative == candidate.alternatives.data();
-      if (!is_first)
+      if (&alternative == candidate.alternatives.data()) {
+        for (const std::string& text : candidate.remarks.texts())
+          version.comments.push_back(" - " + text);
+      } else {
         version.comments.emplace_back(
             " - ran a thread for each iteration, where the schedule above does not apply");
-      for (const std::string& text :
-           is_first ? candidate.remarks.texts() : std::vector<std::string>{})
-        version.comments.push_back(" - " + text);
+      }
       function_.versions.push_back(
           {all_of(types),
            alternative.guard ? binary(BinaryOp::And, *alternative.guard, apart) : apart,

@@ -87,8 +87,7 @@ std::vector<const Stmt*> innermost_loops(std::span<const Stmt> statements) {
 
 void walk_eager(const Expr& expr, const std::function<void(const Expr&)>& visit) {
   visit(expr);
-  if (expr.as<Select>() != nullptr || expr.is(BinaryOp::And) || expr.is(BinaryOp::Or))
-    return walk_eager(expr[0], visit);
+  if (is_lazy(expr)) return walk_eager(expr[0], visit);
   for (const Expr& operand : expr.operands()) walk_eager(operand, visit);
 }
 

@@ -52,9 +52,8 @@ class Inliner {
   /// Emits the statements of the calls in `expr`, and gives what is left of it.
   Expr hoist(const Expr& expr) {
     if (!has_call(expr)) return expr;
-    const bool is_lazy =
-        expr.as<Select>() != nullptr || expr.is(BinaryOp::And) || expr.is(BinaryOp::Or);
-    if (is_lazy && (has_call(expr[1]) || has_call(expr.operands().back()))) return branch(expr);
+    if (is_lazy(expr) && (has_call(expr[1]) || has_call(expr.operands().back())))
+      return branch(expr);
     std::vector<Expr> operands;
     for (const Expr& operand : expr.operands()) operands.push_back(hoist(operand));
     const Expr rest = expr.with_operands(std::move(operands));

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from agreement import assert_agrees
 
 import pk2cpp as pk
 
@@ -289,17 +290,8 @@ def test_an_index_is_compared_with_a_sentinel(lowest):
     assert out.tolist() == [i + 2 > lowest for i in range(9)]
 
 
-def assert_as_in_python(xp, kernel, count, **arrays):
-    expected = {name: array.copy() for name, array in arrays.items()}
-    for i in range(count):
-        kernel(i, **expected)
-    found = {name: xp.asarray(array) for name, array in arrays.items()}
-    pk.parallel_for(count, kernel, **found)
-    for name, array in found.items():
-        assert bool(xp.allclose(array, xp.asarray(expected[name]), rtol=1e-12)), name
-
-
-def test_arithmetic_between_mathematical_functions(xp):
+@pytest.mark.usefixtures("xp")
+def test_arithmetic_between_mathematical_functions():
     def turn(i, out, x):
         angle = x[i] / (1 + x[i]) + 3 / (2 + x[i])
         out[i, 0] = math.sin(angle) / (2 + math.cos(angle)) / (1 + angle)
@@ -313,11 +305,12 @@ def test_arithmetic_between_mathematical_functions(xp):
             level = math.exp(-level / (1 + level)) / (1 + level / (2 + x[i]))
             out[i] += level
 
-    assert_as_in_python(xp, turn, 101, out=np.zeros((101, 3)), x=randoms(np, 101))
-    assert_as_in_python(xp, settle, 101, out=randoms(np, 101), x=randoms(np, 101))
+    assert_agrees(turn, 101, out=np.zeros((101, 3)), x=randoms(np, 101))
+    assert_agrees(settle, 101, out=randoms(np, 101), x=randoms(np, 101))
 
 
-def test_loads_follow_the_stores_that_change_them(xp):
+@pytest.mark.usefixtures("xp")
+def test_loads_follow_the_stores_that_change_them():
     def mix(i, a, b, which):
         a[i, 0] += b[i]
         b[i] += a[i, 1]
@@ -325,12 +318,11 @@ def test_loads_follow_the_stores_that_change_them(xp):
         a[i, 1] += a[i, 0] + b[i]
         a[i, 2] -= a[i, 1]
 
-    assert_as_in_python(
-        xp, mix, 90, a=randoms(np, 90, 3), b=randoms(np, 90), which=np.arange(90) % 3
-    )
+    assert_agrees(mix, 90, a=randoms(np, 90, 3), b=randoms(np, 90), which=np.arange(90) % 3)
 
 
-def test_the_limits_of_a_while_loop(xp):
+@pytest.mark.usefixtures("xp")
+def test_the_limits_of_a_while_loop():
     def climb(i, out, limits, where):
         n = 0
         while n < limits[i] and n < limits[where[i]] and n < 9 - out[i]:
@@ -339,16 +331,17 @@ def test_the_limits_of_a_while_loop(xp):
 
     limits = np.arange(60) % 7
     where = np.where(limits == 0, 1 << 40, np.arange(60) * 5 % 60)  # Never read if it is so far.
-    assert_as_in_python(xp, climb, 60, out=np.zeros(60, int), limits=limits, where=where)
+    assert_agrees(climb, 60, out=np.zeros(60, int), limits=limits, where=where)
 
 
-def test_a_small_matrix_for_each_iteration(xp):
+@pytest.mark.usefixtures("xp")
+def test_a_small_matrix_for_each_iteration():
     def square(e, out, a):
         for row in range(3):
             for column in range(4):
                 out[e, row, column] = sum(a[e, row, k] * a[e, k, column] for k in range(3))
 
-    assert_as_in_python(xp, square, 77, out=np.zeros((80, 3, 4)), a=randoms(np, 80, 3, 4))
+    assert_agrees(square, 77, out=np.zeros((80, 3, 4)), a=randoms(np, 80, 3, 4))
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -85,20 +85,15 @@ bool is_scalar_call(const Expr& expr, const Draft& draft) {
   if (!calls || expr.effect() == Effect::Writes || !expr.type().is(TypeKind::Number) ||
       !is_float(expr.type().scalar()))
     return false;
-  std::vector<Expr> plain;
-  for (const Expr& operand : expr.operands())
-    plain.push_back(operand.as<Constant>() != nullptr ? operand : zero(operand.type(), {}));
-  return Costs(draft.module, draft.float_mode).of(expr.with_operands(plain)).scalar.has_value();
+  return Costs(draft.module, draft.float_mode).of_operation(expr).scalar.has_value();
 }
 
 /// Moves the calls that `expr` is sure to make to parts of their own, and their operands before.
 Expr without_calls(const Expr& expr, std::vector<Block>& parts, const Draft& draft) {
-  const bool is_lazy =
-      expr.as<Select>() != nullptr || expr.is(BinaryOp::And) || expr.is(BinaryOp::Or);
   std::vector<Expr> operands;
   for (const Expr& operand : expr.operands())
-    operands.push_back(is_lazy && !operands.empty() ? operand
-                                                    : without_calls(operand, parts, draft));
+    operands.push_back(is_lazy(expr) && !operands.empty() ? operand
+                                                          : without_calls(operand, parts, draft));
   if (!is_scalar_call(expr, draft)) return expr.with_operands(std::move(operands));
   for (Expr& operand : operands) {
     if (!operand.operands().empty() && operand.type().is(TypeKind::Number))

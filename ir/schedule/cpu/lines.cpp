@@ -45,7 +45,7 @@ int Lines::width() const {
                                                             : strip_width(strips_, inside_, draft_);
 }
 
-Block Lines::plain(const Nest& nest, const Expr& first, const Expr& last) const {
+Block Lines::plain(const Nest& nest, const Expr& first, const Expr& last) {
   const Span span = nest.span;
   const SymbolId index = nest.ranges.back().index;
   Stmt loop = loop_over(index, first, last, nest.body, span);
@@ -63,8 +63,11 @@ Block Lines::plain(const Nest& nest, const Expr& first, const Expr& last) const 
   }
   const std::optional<Span> obstacle = draft_.cost(body).scalar;
   if (obstacle) {
-    if (auto cut = nest.accumulators.empty() ? in_lanes_between_calls(loop, draft_) : std::nullopt)
+    if (auto cut =
+            nest.accumulators.empty() ? in_lanes_between_calls(loop, draft_) : std::nullopt) {
+      is_cut_at_calls_ = true;
       return std::move(*cut);
+    }
     if (const bool is_an_end = interior_ && &nest == &nest_; !is_an_end) {
       draft_.remark(
           *obstacle,
@@ -87,7 +90,7 @@ Block Lines::plain(const Nest& nest, const Expr& first, const Expr& last) const 
 }
 
 /// One loop runs both ends, to be compiled only once.
-Block Lines::edges(const Expr& first, const Expr& head, const Expr& tail, const Expr& last) const {
+Block Lines::edges(const Expr& first, const Expr& head, const Expr& tail, const Expr& last) {
   if (same(first, head)) return plain(nest_, tail, last);
   const Span span = nest_.span;
   const SymbolId end = draft_.new_index("end", span);
@@ -97,7 +100,7 @@ Block Lines::edges(const Expr& first, const Expr& head, const Expr& tail, const 
 }
 
 Block Lines::run(const Expr& first, const Expr& last) {
-  if (!is_special() && !streams_) return plain(nest_, first, last);
+  if (!interior_ && strips_ == Strips::None && !streams_) return plain(nest_, first, last);
   const Span span = nest_.span;
   Block block;
   Builder out(draft_.module, &block);

@@ -21,12 +21,12 @@ class Lines {
   const Outputs& outputs() const { return outputs_; }
   std::optional<Expr> streams() const { return streams_; }  // Whether the outputs are streamed.
 
-  /// Whether it does more than the body's own statements in a plain loop would.
-  bool is_special() const { return interior_ || strips_ != Strips::None; }
+  /// Whether it does more than the body's own statements in a plain loop would, once it has run.
+  bool is_special() const { return interior_ || strips_ != Strips::None || is_cut_at_calls_; }
 
  private:
-  Block plain(const Nest& nest, const Expr& first, const Expr& last) const;
-  Block edges(const Expr& first, const Expr& head, const Expr& tail, const Expr& last) const;
+  Block plain(const Nest& nest, const Expr& first, const Expr& last);
+  Block edges(const Expr& first, const Expr& head, const Expr& tail, const Expr& last);
 
   const Nest& nest_;
   const Draft& draft_;
@@ -35,6 +35,7 @@ class Lines {
   Strips strips_;
   Outputs outputs_;
   std::optional<Expr> streams_;
+  bool is_cut_at_calls_ = false;
 };
 
 }  // namespace pk2cpp::ir::schedule

@@ -48,12 +48,6 @@ bool needs_advice(const Nest& nest, const Draft& draft) {
                                [&](const Stmt* loop) { return has_terms_for_lanes(*loop, draft); });
   }
   const Cost cost = draft.cost(nest.body);
-  if (cost.scalar && nest.accumulators.empty() && suits_lanes(nest.body, draft)) {
-    const Range& line = nest.ranges.back();
-    return in_lanes_between_calls(
-               loop_over(line.index, line.start, line.stop, nest.body, nest.span), draft)
-        .has_value();
-  }
   int stores = 0;
   walk(nest.body, [&](const Stmt& stmt) { stores += is_store(stmt) ? 1 : 0; });
   return !cost.scalar && !cost.lists && stores > 1 &&

@@ -22,7 +22,7 @@ std::vector<Expr> find_streams(const For& loop, SymbolId along, const Draft& dra
   const Effects effects = effects_of(loop.body, draft.module);
   std::vector<Expr> streams;
   const std::function<void(const Expr&)> search = [&](const Expr& part) {
-    if (part.as<Select>() != nullptr || part.is(BinaryOp::And) || part.is(BinaryOp::Or)) return;
+    if (is_lazy(part)) return;
     if (part.as<Element>() == nullptr)
       return std::ranges::for_each(part.operands(), search), void();
     const auto is_fixed = [&](const Expr& operand) { return effects.leaves_alone(operand); };

@@ -55,10 +55,9 @@ def _example(annotation: Any, order: Any) -> Any:
     return np.dtype(name).type()
 
 
-def _likely_rank(annotations: list[Any]) -> int:
+def _likely_rank(annotations: list[Any], paths: list[str]) -> int:
     """The leading integers are indices, as far as some view has axes for them."""
     integers = len(list(itertools.takewhile(lambda each: each is int, annotations)))
-    paths = [_name_of(annotation)[0] for annotation in annotations]
     ranks = [int(path[len("pk.View")]) for path in paths if re.fullmatch(r"pk\.View\dD", path)]
     return max(1, min(integers, max(ranks, default=1)))
 
@@ -74,7 +73,7 @@ def _request(workunit: Any, target: _core.Target, space: spaces.Space) -> _core.
     if accumulators:
         rank = paths.index("pk.Acc")
     else:
-        rank = len(names) if is_method else _likely_rank(annotations)
+        rank = len(names) if is_method else _likely_rank(annotations, paths)
     supplied = rank + accumulators
     scans = accumulators == 1 and annotations[supplied : supplied + 1] == [bool]
     policy: Policy = RangePolicy(space, 0, 0)
