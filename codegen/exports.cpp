@@ -17,7 +17,14 @@ Kernel& add_kernel(const Module& module, FunctionId id, const std::vector<std::s
     const Symbol& symbol = module[launcher.parameters[i + 1]];
     variant.arguments.resize(std::max(variant.arguments.size(), positions[i] + 1));
     Argument& argument = variant.arguments[positions[i]];
-    argument = {symbol.name, symbol.type, argument.written || symbol.written, symbol.integers_only};
+    argument = {symbol.name, symbol.type, argument.written || symbol.written, symbol.integers_only,
+                symbol.has_static_extents};
+    if (!symbol.column) continue;
+    const std::size_t records =
+        positions[std::ranges::find(launcher.parameters, symbol.column->records) -
+                  launcher.parameters.begin() - 1];
+    argument.column = {records, symbol.column->fields};
+    variant.arguments[records].written |= symbol.written;
   }
   const Parallel* launch = nullptr;
   for (const Stmt& stmt : launcher.body) {
@@ -47,12 +54,17 @@ int kind_of(Scalar scalar) {
   return scalar == Scalar::Bool ? 0 : is_integer(scalar) ? 1 : is_float(scalar) ? 2 : 3;
 }
 
-bool tells_apart(const Argument& a, const Argument& b) {
-  if (a.type.is(TypeKind::Number)) return kind_of(a.type.scalar()) != kind_of(b.type.scalar());
-  return a.type.is(TypeKind::View) && !same_storage(a.type, b.type);
+bool have_same_type(const Argument& a, const Argument& b) {
+  return same_storage(a.type, b.type) &&
+         (!(a.has_static_extents || b.has_static_extents) || a.type.extents() == b.type.extents());
 }
 
-bool have_same_type(const Argument& a, const Argument& b) { return same_storage(a.type, b.type); }
+bool tells_apart(const Argument& a, const Argument& b) {
+  if (a.type.is(TypeKind::Number)) return kind_of(a.type.scalar()) != kind_of(b.type.scalar());
+  if (!a.type.is(TypeKind::View) || a.column) return false;
+  return !same_storage(a.type, b.type) ||
+         (a.has_static_extents && b.has_static_extents && !have_same_type(a, b));
+}
 
 /// Whether a caller uses the two in the same way, so that they can share a name.
 bool have_same_form(const Module& module, const Variant& a, const Variant& b) {

@@ -15,6 +15,14 @@ struct Argument {
   ir::Type type;
   bool written = false;
   bool integers_only = false;  // A float does not convert to it.
+  bool has_static_extents = false;
+
+  /// Of a view that the launcher itself takes from the structs of the argument at `records`.
+  struct Column {
+    std::size_t records;
+    std::vector<std::size_t> fields;
+  };
+  std::optional<Column> column = std::nullopt;
 };
 
 struct Kernel {

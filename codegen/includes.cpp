@@ -13,7 +13,8 @@ struct Part {
 
 constexpr std::array parts = {
     Part{"libraries/library",
-         " Input Output Partial SpaceFor can_access deliver first_false fold has_space is_md_range "
+         " Input Output Partial SpaceFor can_access deliver first_false fold has_space "
+         "has_static_extents is_md_range "
          "is_number is_range is_result is_teams is_view is_writable_view launch_reduction "
          "policy_of tagged "},
     Part{"libraries/library",
@@ -22,6 +23,9 @@ constexpr std::array parts = {
     Part{"kernels/bounds",
          " require_covers require_covers_from_zero require_index require_indices require_start "
          "start_of stop_of "},
+    Part{"libraries/records", " field "},
+    Part{"kernels/recoverable", " recoverable "},
+    Part{"kernels/exact_sum", " add_exactly rounded_sum "},
     Part{"kernels/atomic", " atomic_* "},
     Part{"kernels/linear_algebra", " determinant inverse solve "},
     Part{"kernels/integers", " bit_count bit_length comb factorial lcm perm power_mod "},
@@ -29,7 +33,7 @@ constexpr std::array parts = {
     Part{"kernels/philox", " Philox "},
     Part{"kernels/rows", " match_extents must_reverse require_apart "},
     Part{"kernels/checked", " checked_* "},
-    Part{"common/console", " fail flush_console open_console print printf println "},
+    Part{"common/console", " Error fail flush_console open_console print printf println "},
     Part{
         "kernels/math",
         " acos acosh asin asinh atan atan2 atanh cbrt ceil conj copysign cos cosh cyl_bessel_j0 "
@@ -101,8 +105,8 @@ std::set<std::string> support_headers_for(std::string_view code) {
   for (const std::string& name : support_names_in(code)) {
     const auto* part =
         std::ranges::find_if(parts, [&](const Part& each) { return declares(each, name); });
-    if (part == parts.end()) return {"pk2cpp.hpp", "pk2cpp/libraries/library.hpp"};
-    headers.insert("pk2cpp/" + std::string(part->header) + ".hpp");
+    headers.insert(part == parts.end() ? "pk2cpp.hpp"
+                                       : "pk2cpp/" + std::string(part->header) + ".hpp");
   }
   return headers;
 }

@@ -31,6 +31,11 @@ std::string negated(const std::vector<std::string>& tests) {
   return tests[0].starts_with('!') ? tests[0].substr(1) : "!" + tests[0];
 }
 
+Argument as_only_read(Argument argument) {
+  argument.written = false;
+  return argument;
+}
+
 std::string policy_description(const Kernel& kernel) {
   if (kernel.launch == nullptr) return "an instance of an execution space";
   const Type& policy = kernel.launch->domain[0].type();
@@ -64,7 +69,7 @@ void forbid_outer_names(const Module& module, const Outline& outline, const Vari
 
 Interface::Interface(const Module& module, const Outline& outline, const Export& owner,
                      const Variant& variant)
-    : outline_(outline), owner_(owner), variant_(variant) {
+    : module_(module), outline_(outline), owner_(owner), variant_(variant) {
   NamePool pool(&outline.type_names);
   forbid_outer_names(module, outline, variant, pool);
   for (const Argument& argument : variant.arguments) pool.expect(argument.name);
@@ -86,7 +91,9 @@ Interface::Interface(const Module& module, const Outline& outline, const Export&
     const bool is_checked = std::ranges::any_of(
         owner.variants, [&](const Variant& each) { return each.arguments[i].integers_only; });
     if (generic.empty() && (decides(i) || is_checked)) generic = camel_case(names[i]) + "Number";
-    generics.push_back(generic.empty() ? "" : pool.take(generic, true));
+    generics.push_back(variant.arguments[i].column ? column_type(i)
+                       : generic.empty()           ? ""
+                                                   : pool.take(generic, true));
   }
   const bool is_program = variant.kernels[0].launch == nullptr;
   policy = pool.take(is_program ? "space" : "policy", true);
@@ -98,6 +105,36 @@ Interface::Interface(const Module& module, const Outline& outline, const Export&
   range = pool.take("range", true);
   body = pool.take("body", true);
   walk = pool.take("walk", true);
+  guard = pool.take("guard", true);
+}
+
+std::vector<std::string> Interface::given() const {
+  const auto is_column = [](const Argument& argument) { return argument.column.has_value(); };
+  return {names.begin(), names.end() - std::ranges::count_if(variant_.arguments, is_column)};
+}
+
+std::string Interface::column_type(std::size_t argument) const {
+  const Argument& column = variant_.arguments[argument];
+  const Type* member = &variant_.arguments[column.column->records].type.element();
+  for (const std::size_t field : column.column->fields)
+    member = &module_[innermost_of(*member).record()].fields[field].type;
+  const int rank = column.type.rank();
+  return fmt::format("pk::Subview<{}, {}{}>", outline_.type_name(column.type.element()), rank,
+                     member->is(TypeKind::FixedList) ? fmt::format(", {}", rank - 1) : "");
+}
+
+void Interface::write_columns(Writer& out) const {
+  for (std::size_t i = given().size(); i < names.size(); ++i) {
+    const Argument::Column& column = *variant_.arguments[i].column;
+    std::vector<std::string> operands = {names[column.records]};
+    const Type* member = &variant_.arguments[column.records].type.element();
+    for (const std::size_t field : column.fields) {
+      const RecordId owner = innermost_of(*member).record();
+      operands.push_back("&" + outline_.name(owner) + "::" + outline_.field_name(owner, field));
+      member = &module_[owner].fields[field].type;
+    }
+    out.line(assignment("const auto " + names[i], "=", call("pk::field", operands)) + ";");
+  }
 }
 
 bool Interface::decides(std::size_t argument) const {
@@ -107,7 +144,8 @@ bool Interface::decides(std::size_t argument) const {
 std::vector<std::string> Interface::generic_names(bool of_numbers) const {
   std::vector<std::string> chosen;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (!generics[i].empty() && (of_numbers || !variant_.arguments[i].type.is(TypeKind::Number)))
+    if (!generics[i].empty() && !variant_.arguments[i].column &&
+        (of_numbers || !variant_.arguments[i].type.is(TypeKind::Number)))
       chosen.push_back(generics[i]);
   }
   return chosen;
@@ -115,7 +153,7 @@ std::vector<std::string> Interface::generic_names(bool of_numbers) const {
 
 std::vector<std::string> Interface::parameters() const {
   std::vector<std::string> all;
-  for (std::size_t i = 0; i < names.size(); ++i) {
+  for (std::size_t i = 0; i < given().size(); ++i) {
     const std::string type = generics[i].empty() ? outline_.type_name(variant_.arguments[i].type)
                                                  : "const " + generics[i] + "&";
     all.push_back(type + " " + names[i]);
@@ -125,6 +163,7 @@ std::vector<std::string> Interface::parameters() const {
 
 std::string Interface::stored_type(std::size_t argument) const {
   const Argument& stored = variant_.arguments[argument];
+  if (stored.column) return generics[argument];
   if (stored.type.is(TypeKind::View)) {
     return fmt::format("pk::{}<{}, {}, {}>", stored.written ? "Output" : "Input",
                        generics[argument], outline_.type_name(stored.type.element()),
@@ -137,8 +176,14 @@ std::string Interface::stored_type(std::size_t argument) const {
 std::string Interface::type_test(const Argument& argument, const std::string& generic) const {
   if (argument.type.is(TypeKind::Number))
     return fmt::format("pk::is_number<{}, {}>", generic, outline_.type_name(argument.type));
-  return fmt::format("pk::is_{}view<{}, {}, {}>", argument.written ? "writable_" : "", generic,
-                     outline_.type_name(argument.type.element()), argument.type.rank());
+  std::string test =
+      fmt::format("pk::is_{}view<{}, {}, {}>", argument.written ? "writable_" : "", generic,
+                  outline_.type_name(argument.type.element()), argument.type.rank());
+  if (!argument.has_static_extents) return test;
+  std::vector<std::string> operands = {generic};
+  for (int axis = 0; axis < argument.type.rank(); ++axis)
+    operands.push_back(std::to_string(argument.type.extents().at(axis)));
+  return "(" + joined({test, "pk::has_static_extents<" + listed(operands) + ">"}, "&&") + ")";
 }
 
 std::string Interface::description(const Argument& argument) const {
@@ -147,15 +192,22 @@ std::string Interface::description(const Argument& argument) const {
     return fmt::format("a Kokkos::Random_XorShift{}_Pool", type.get<RandomPoolType>().state_bits);
   if (argument.integers_only) return "an integer";
   if (!type.is(TypeKind::View)) return outline_.type_name(type);
-  return fmt::format("a rank-{} view of {}{}", type.rank(), argument.written ? "non-const " : "",
-                     outline_.type_name(type.element()));
+  std::string element = (argument.written ? "non-const " : "") + outline_.type_name(type.element());
+  if (type.element().is_half()) element += " (the bits of float16)";
+  if (!argument.has_static_extents)
+    return fmt::format("a rank-{} view of {}", type.rank(), element);
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    const int length = type.extents().at(axis);
+    element += length != 0 ? fmt::format("[{}]", length) : "*";
+  }
+  return "a view of " + element;
 }
 
 std::vector<std::string> Interface::choice_of(const Variant& variant) const {
   std::vector<std::string> tests;
   tests.reserve(owner_.deciding.size());
   for (const std::size_t i : owner_.deciding)
-    tests.push_back(type_test({"", variant.arguments[i].type}, generics[i]));
+    tests.push_back(type_test(as_only_read(variant.arguments[i]), generics[i]));
   for (const Variant& twin : owner_.variants) {
     if (!are_twins(variant, twin)) continue;
     std::vector<std::string> refused;
@@ -199,7 +251,7 @@ std::vector<Requirement> Interface::of_arguments() const {
     requirements.push_back({type_test(argument, generics[i]), std::move(message)});
   };
   std::ranges::for_each(owner_.deciding, add);
-  for (std::size_t i = 0; i < names.size(); ++i) {
+  for (std::size_t i = 0; i < given().size(); ++i) {
     const Argument& argument = variant_.arguments[i];
     if (!decides(i) && (argument.type.is(TypeKind::View) || argument.integers_only)) add(i);
   }
@@ -224,7 +276,7 @@ std::vector<Requirement> Interface::of_spaces(const Kernel& kernel) const {
   std::vector<std::string> types = {space_type()};
   std::vector<std::string> views;
   for (const std::size_t i : kernel.arguments) {
-    if (!variant_.arguments[i].type.is(TypeKind::View)) continue;
+    if (!variant_.arguments[i].type.is(TypeKind::View) || variant_.arguments[i].column) continue;
     types.push_back(generics[i]);
     views.push_back(names[i]);
   }
@@ -256,13 +308,12 @@ void Interface::write_checks(const std::string& subject,
 void Interface::write_table(const Kernel* kernel, bool with_arguments, Writer& out) const {
   std::vector<std::pair<std::string, std::string>> rows;
   if (kernel != nullptr) rows.emplace_back(policy, policy_description(*kernel));
-  for (std::size_t i = 0; with_arguments && i < names.size(); ++i) {
+  for (std::size_t i = 0; with_arguments && i < given().size(); ++i) {
     const Argument& argument = variant_.arguments[i];
     const char* use = !argument.type.is(TypeKind::View) ? ""
                       : argument.written                ? ", written"
                                                         : ", only read";
-    rows.emplace_back(names[i],
-                      description({"", argument.type, false, argument.integers_only}) + use);
+    rows.emplace_back(names[i], description(as_only_read(argument)) + use);
   }
   std::size_t width = 0;
   for (const auto& row : rows) width = std::max(width, row.first.size());

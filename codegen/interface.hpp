@@ -34,6 +34,11 @@ class Interface {
   std::string range;
   std::string body;
   std::string walk;
+  std::string guard;
+
+  /// The names of the arguments that a caller gives. The columns of records come after them.
+  std::vector<std::string> given() const;
+  void write_columns(Writer& out) const;
 
   /// The template parameters, leaving out those of numbers unless asked.
   std::vector<std::string> generic_names(bool of_numbers = true) const;
@@ -61,7 +66,9 @@ class Interface {
   std::string description(const Argument& argument) const;
   std::vector<std::string> choice_of(const Variant& variant) const;
   std::string space_type() const;
+  std::string column_type(std::size_t argument) const;
 
+  const ir::Module& module_;
   const Outline& outline_;
   const Export& owner_;
   const Variant& variant_;

@@ -184,6 +184,8 @@ class VariantWriter {
     if (has_pattern(kernel, Pattern::Scan)) return "Runs the scan, and returns its total.";
     const bool waits = outline_.needs_console(kernel.launcher);
     if (has_pattern(kernel, Pattern::For)) {
+      if (outline_.throws(kernel.launcher))
+        return "Launches, waits, and throws pk2cpp::Error if the kernel raises.";
       return waits ? "Launches, and waits for what the kernel prints or checks."
                    : "Launches without waiting, as Kokkos does.";
     }
@@ -221,7 +223,7 @@ class VariantWriter {
     if (is_first_) out_.comment("Waits for the result, and returns it.");
     open_launcher(kernel, type, false);
     out_.line(type + " " + interface_.result + "{};");
-    const Words passed = owner_.is_functor ? Words{} : interface_.names;
+    const Words passed = owner_.is_functor ? Words{} : interface_.given();
     out_.line(call(owner_.is_functor ? name : outline_.namespace_name + "::" + name,
                    Words{interface_.policy} + passed + Words{interface_.result}) +
               ";");
@@ -271,6 +273,7 @@ class VariantWriter {
     const Type& kind = launch.domain[0].type();
     FunctionWriter::Home home = home_of(kernel);
     if (!owner_.is_functor) home.arguments = converted_arguments();
+    interface_.write_columns(out_);
     home.policy = interface_.policy;
     home.policy_type = interface_.policy_type;
     if (kind.is(TypeKind::RangePolicy)) {
@@ -286,6 +289,8 @@ class VariantWriter {
     writer.move_in(home);
     const std::string result = launch.pattern == Pattern::For ? "" : interface_.result;
     writer.write_check();
+    const bool throws = outline_.throws(kernel.launcher);
+    if (throws) out_.line(call("pk::recoverable::Guard " + interface_.guard, {policy}) + ";");
     write_general(kernel, home, launch.pattern == Pattern::Scan ? "" : result);
     writer.write_versions(result, interface_.result_type);
     const bool only_sums = std::ranges::all_of(
@@ -296,6 +301,7 @@ class VariantWriter {
     constexpr std::array functions = {"Kokkos::parallel_for", "pk::launch_reduction",
                                       "Kokkos::parallel_scan"};
     std::string body = kernel_object(kernel);
+    if (throws) body = call(interface_.guard + ".around", {body});
     if (launch.schedule == Schedule::Brief && body != "*this") {
       out_.line(assignment("const auto " + interface_.body, "=", body) + ";");
       body = interface_.body;
@@ -310,6 +316,7 @@ class VariantWriter {
          policy, body, result},
         interface_.walk);
     if (console) out_.line(call("pk::flush_console", {policy}) + ";");
+    if (throws) out_.line(interface_.guard + ".raise_any();");
   }
 
   const Module& module_;
@@ -330,15 +337,22 @@ void write_export(const Module& module, const Outline& outline, const Export& ow
 
 void write_instances(const Module& module, const Outline& outline, const Export& owner,
                      Writer& out) {
-  const auto value = [&](const Type& type) {
+  const auto value = [&](const Type& type, bool has_static_extents = false) {
     if (!type.is(TypeKind::View)) return "pk_any<" + outline.type_name(type) + ">()";
+    std::string axes;
+    for (int axis = 0; axis < type.rank(); ++axis) {
+      const int length = has_static_extents ? type.extents().at(axis) : 0;
+      axes += length != 0 ? fmt::format("[{}]", length) : axes.ends_with(']') ? "[1]" : "*";
+    }
     return fmt::format("pk_any<Kokkos::View<{}{}, Space>>()", outline.type_name(type.element()),
-                       std::string(type.rank(), '*'));
+                       axes);
   };
   const std::string name = "::" + outline.namespace_name + "::" + owner.name;
   for (const Variant& variant : owner.variants) {
     Words arguments;
-    for (const Argument& argument : variant.arguments) arguments.push_back(value(argument.type));
+    for (const Argument& argument : variant.arguments) {
+      if (!argument.column) arguments.push_back(value(argument.type, argument.has_static_extents));
+    }
     for (const Kernel& kernel : variant.kernels) {
       const Words policy = {value(module[module[kernel.launcher].parameters[0]].type)};
       out.line((owner.is_functor ? call(name + "{" + listed(arguments) + "}." + kernel.name, policy)

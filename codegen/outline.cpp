@@ -100,7 +100,9 @@ void Outline::add(FunctionId id) {
   for (const FunctionId callee : callees) {
     if (callee != id) add(callee);
     if (needs_console(callee)) console_users_.insert(id);
+    if (raisers_.contains(callee)) raisers_.insert(id);
   }
+  if (function.raises) raisers_.insert(id);
   function_placed_[id] = true;
   functions.push_back(id);
 }

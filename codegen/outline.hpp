@@ -59,12 +59,17 @@ class Outline {
   /// Of all the accumulators together.
   std::string value_type(const ir::Parallel& parallel) const;
   std::string reducer(const ir::Parallel& parallel) const;
+  std::string reducer_for(ir::Reducer reducer, const ir::Type& type) const;
 
   /// Whether the function, or one that it calls, may print or report a failure.
   bool needs_console(ir::FunctionId id) const { return console_users_.contains(id); }
 
+  /// Whether a failure in its kernel becomes an exception of its caller.
+  bool throws(ir::FunctionId id) const {
+    return needs_console(id) && (module_.hosted || (!module_.entry && raisers_.contains(id)));
+  }
+
  private:
-  std::string reducer_for(ir::Reducer reducer, const ir::Type& type) const;
   void add(ir::FunctionId id);
   void add(const ir::Type& type);
   void place(ir::RecordId id);
@@ -78,6 +83,7 @@ class Outline {
   std::unordered_map<ir::RecordId, bool> record_placed_;
   std::set<ir::RecordId> records_wanted_;
   std::unordered_set<ir::FunctionId> console_users_;
+  std::unordered_set<ir::FunctionId> raisers_;
   std::unordered_map<ir::FunctionId, std::string> function_names_;
   std::unordered_map<ir::RecordId, std::string> record_names_;
   std::unordered_map<ir::SymbolId, std::string> constant_names_;

@@ -201,7 +201,7 @@ void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction
   const std::string policy = expressions_.loose(parallel.domain[0]).whole();
   const std::string label = string_literal(parallel.label);
   const bool console = outline_.needs_console(id_);
-  const std::string function = kokkos_function(parallel.pattern, console && module_.hosted);
+  const std::string function = kokkos_function(parallel.pattern, outline_.throws(id_));
   if (parallel.schedule == Schedule::OnePass) {
     dispatch(parallel, reduction, {"pk::scan_in_one_pass", {label, policy}});
   } else if (parallel.schedule == Schedule::Brief || parallel.schedule == Schedule::Walk) {
@@ -214,6 +214,7 @@ void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction
       out_.line(
           assignment("const auto " + (launch.policy = variables_.fresh("points")), "=", policy) +
           ";");
+    if (console) out_.line(call("pk::open_console", {launch.policy}) + ";");
     write_launch(parallel, std::move(launch), variables_.fresh("walk"));
   } else if (parallel.schedule == Schedule::Teams ||
              !parallel.domain[0].type().is(TypeKind::TeamPolicy)) {
@@ -263,10 +264,9 @@ void FunctionWriter::launch_final(const Parallel& parallel) {
   out_.open("const auto " + arguments[2] + " = KOKKOS_LAMBDA(" + parameters + ") {");
   out_.line(code + ";");
   out_.close("};");
-  out_.line(
-      call(kokkos_function(replaces ? Pattern::Reduce : Pattern::For, console && module_.hosted),
-           arguments) +
-      ";");
+  out_.line(call(kokkos_function(replaces ? Pattern::Reduce : Pattern::For, outline_.throws(id_)),
+                 arguments) +
+            ";");
   if (console) out_.line(call("pk::flush_console", {once}) + ";");
 }
 

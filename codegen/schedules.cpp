@@ -115,7 +115,7 @@ void FunctionWriter::call_leaf(const Parallel& parallel) {
   for (const Accumulator& accumulator : parallel.accumulators) {
     const Type& type = module_[accumulator.symbol].type;
     parameters.push_back(parameter(accumulator.symbol, outline_.type_name(type) + "&"));
-    reducers.push_back(call(reducer_name(accumulator.reducer, type.scalar()),
+    reducers.push_back(call(outline_.reducer_for(accumulator.reducer, type),
                             {variables_[accumulator.result].name}));
   }
   const char* capture = parallel.level == Level::Launch         ? "KOKKOS_LAMBDA"

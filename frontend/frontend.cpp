@@ -91,12 +91,14 @@ std::optional<Span> settle(Knowledge& knowledge) {
   return unsettled;
 }
 
-void forget_types(Knowledge& knowledge) {
+/// A library keeps the objects that its host code made, which no later round makes again.
+void forget_types(Knowledge& knowledge, bool library) {
   knowledge.inferences.clear();
   knowledge.merged.clear();
   knowledge.aliases.clear();
   for (Instance& instance : knowledge.instances) {
-    if (instance.foreign == nullptr) instance = {instance.type};
+    if (instance.foreign == nullptr && !(library && instance.is_on_host))
+      instance = {instance.type, instance.is_on_host};
   }
 }
 
@@ -110,7 +112,7 @@ Outcome lower_until_settled(Knowledge& knowledge, Span start, const syntax::Bloc
     const std::optional<Span> unsettled = settle(knowledge);
     if (cx.round.restart) {
       cx.round.redo = true;
-      forget_types(knowledge);
+      forget_types(knowledge, library);
     }
     if ((unsettled || cx.round.redo) && count < limits::inference_rounds) continue;
     if ((unsettled || cx.round.redo) && !cx.diagnostics.failed()) {

@@ -102,7 +102,7 @@ bool passes_by_reference(const Expr& call, std::size_t position, const Module& m
     return std::count(external->references.begin(), external->references.end(), position) > 0;
   }
   if (const auto* intrinsic = call.as<Intrinsic>())
-    return position == 0 && is_draw(intrinsic->builtin);
+    return position == 0 && changes_first_operand(intrinsic->builtin);
   if (call.as<Call>() == nullptr) return false;
   const std::vector<SymbolId>& parameters = module[call.as<Call>()->function].parameters;
   return position < parameters.size() && module[parameters[position]].reference;

@@ -23,6 +23,14 @@ struct Symbol {
   std::vector<std::string> comments = {};          // Likewise.
   bool external = false;       // A constant of the user's C++ headers, and `name` is qualified.
   bool integers_only = false;  // A parameter for which a library refuses a C++ float.
+  bool has_static_extents = false;  // One whose C++ type must state the extents that its own does.
+
+  /// A View that a library takes from another parameter, whose elements are structs.
+  struct Column {
+    SymbolId records;
+    std::vector<std::size_t> fields;  // Each is one of the struct before it.
+  };
+  std::optional<Column> column = std::nullopt;
 };
 
 enum class FunctionKind {
@@ -76,6 +84,7 @@ struct Function {
   /// The conditions and calls of those three, in the order in which they run.
   std::vector<Expr> preamble() const;
 
+  bool raises = false;       // A statement of its own raises an exception.
   bool independent = false;  // The user's word that no two iterations meet at an element.
   bool races = false;        // Two are known to, so the result depends on their order.
 

@@ -53,8 +53,9 @@ constexpr bool is_check(Builtin builtin) {
   return builtin >= Builtin::CheckedIndex && builtin <= Builtin::CheckedRead;
 }
 
-constexpr bool is_draw(Builtin builtin) {
-  return builtin >= Builtin::DrawUniform && builtin <= Builtin::DrawInteger;
+constexpr bool changes_first_operand(Builtin builtin) {
+  return builtin == Builtin::AddExactly ||
+         (builtin >= Builtin::DrawUniform && builtin <= Builtin::DrawInteger);
 }
 
 Effect effect_of(Builtin builtin);

@@ -76,9 +76,10 @@ struct Object {
   bool borrows_annotations = false;        // From a function that it wraps.
 
   // Of a class. `parameters` are the fields that it declares, and `switches` its sorts:
-  // "dataclass", "frozen", "named_tuple", "integers" for an IntEnum, and "exception".
+  // "dataclass", "frozen", "named_tuple", "exception", "integers" for an IntEnum, and "closed" for
+  // an enumeration that has no values but those of its members, which `names` lists.
   std::vector<std::string> hiding = {};     // Its other members whose names a base class has too.
-  std::vector<std::string> defaulted = {};  // The declared fields that have a plain default.
+  std::vector<std::string> defaulted = {};  // The declared fields that have a default.
   bool opaque = false;                      // Its objects are made by code that is not the user's.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/live/world.hpp"
+#include "frontend/lower/calls.hpp"
 #include "frontend/lower/classes.hpp"
 #include "frontend/lower/elements.hpp"
 #include "frontend/lower/expressions.hpp"
@@ -197,14 +198,18 @@ void World::declare_fields(ObjectId id, Class& type) {
   for (const std::string& name : object.parameters) {
     type.declared.push_back({name});
     if (std::ranges::count(object.defaulted, name) == 0) continue;
-    type.declared.back().fallback = [this, id, name, form = type.form](Context& /*cx*/, Span span) {
-      const ObjectId value =
-          form == Class::Form::NamedTuple
-              ? interpreter_.entry(interpreter_.attribute(id, "_field_defaults"), name)
-              : interpreter_.attribute(
-                    interpreter_.entry(interpreter_.attribute(id, "__dataclass_fields__"), name),
-                    "default");
-      return value_of(value, {"", span, true});
+    type.declared.back().fallback = [this, id, name, form = type.form](Context& cx, Span span) {
+      const auto read = [&](ObjectId value) { return value_of(value, {"", span, true}); };
+      if (form == Class::Form::NamedTuple)
+        return read(interpreter_.entry(interpreter_.attribute(id, "_field_defaults"), name));
+      const ObjectId field =
+          interpreter_.entry(interpreter_.attribute(id, "__dataclass_fields__"), name);
+      const ObjectId factory = interpreter_.attribute(field, "default_factory");
+      // In place of a factory that it lacks, a field has an object of a marker class.
+      return interpreter_[factory].kind == Kind::Instance &&
+                     interpreter_[factory].name == "_MISSING_TYPE"
+                 ? read(interpreter_.attribute(field, "default"))
+                 : call(cx, read(factory), {span});
     };
   }
 }

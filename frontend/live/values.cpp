@@ -8,6 +8,7 @@
 #include "frontend/lower/classes.hpp"
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/elements.hpp"
+#include "frontend/lower/enumerations.hpp"
 #include "frontend/lower/expressions.hpp"
 #include "frontend/lower/library.hpp"
 #include "frontend/lower/names.hpp"
@@ -115,7 +116,9 @@ Values World::items(ObjectId sequence, const Reading& reading) {
 
 bool World::holds_data(ObjectId id, int depth) {
   const Object& object = interpreter_[id];
-  if (object.kind != Kind::Sequence) return object.kind == Kind::Data;
+  if (object.kind != Kind::Sequence)
+    return object.kind == Kind::Data || object.kind == Kind::Instance ||
+           object.kind == Kind::Member || object.kind == Kind::Records;
   for (int i = 0; i < std::min(object.line, most_items); ++i) {
     if (depth == 0 || holds_data(interpreter_.item(id, i), depth - 1)) return true;
   }
@@ -206,6 +209,13 @@ Value World::field(ObjectId owner, const std::string& stored_as, const std::stri
     }
   }
   return value_of(id, reading);
+}
+
+Values World::members_of(ObjectId enumeration, Span span) {
+  Values members;
+  for (const std::string& name : interpreter_[enumeration].names)
+    members.push_back(field(enumeration, name, name, span));
+  return members;
 }
 
 std::string World::Namespace::description() const {
@@ -300,6 +310,18 @@ std::optional<ir::Module::Exception> World::Namespace::as_exception() const {
   return ir::Module::Exception{object().name, static_cast<std::uint32_t>(id_)};
 }
 
+Values World::Namespace::enumerators(Context& /*cx*/, Span span) const {
+  return world_.members_of(world_.interpreter_.attribute(id_, "__class__"), span);
+}
+
+const Class* World::Namespace::declared_class(Span span) const {
+  if (object().kind != Kind::Instance &&
+      (object().kind != Kind::Sequence || object().names.empty()))
+    return nullptr;
+  const ObjectId type = world_.interpreter_.attribute(id_, "__class__");
+  return world_.interpreter_[type].parameters.empty() ? nullptr : &world_.class_of(type, span);
+}
+
 std::optional<Value> World::Namespace::as_super(Context& cx, Span span) const {
   const Value type = read_name(cx, "__class__", span);
   return make_entity<Super>(span, world_, id_, dynamic_cast<const Namespace&>(*type.entity()).id());
@@ -323,6 +345,9 @@ std::optional<Value> World::Namespace::random_pool(Span span) const {
 }
 
 std::optional<Value> World::Namespace::call(Context& cx, const Arguments& arguments) const {
+  if (object().kind == Kind::Class && lists(object().switches, "closed"))
+    return enumerator_with_value(cx, object().name, world_.members_of(id_, arguments.span),
+                                 arguments);
   if (object().kind == Kind::Class)
     return construct(cx, world_.class_of(id_, arguments.span), arguments);
   const ObjectId method = world_.interpreter_.attribute(id_, "__call__");

@@ -65,6 +65,7 @@ class World {
   const Fields& fields_of(ObjectId instance, Span span);
   void declare_fields(ObjectId id, Class& type);
   const Class& class_of(ObjectId id, Span span);
+  Values members_of(ObjectId enumeration, Span span);
 
   Context& cx_;
   Interpreter& interpreter_;
@@ -103,6 +104,8 @@ class World::Namespace : public Entity {
   bool has_method(const std::string& name) const override;
   std::optional<ir::Module::Exception> as_exception() const override;
   bool is_enumerator() const override { return object().kind == Kind::Member; }
+  Values enumerators(Context& cx, Span span) const override;
+  const Class* declared_class(Span span) const override;
   std::optional<Value> as_super(Context& cx, Span span) const override;
   std::optional<Value> decorated_method(const std::string& name, std::string_view decorator,
                                         Span span) const override;

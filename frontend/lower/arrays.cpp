@@ -39,6 +39,11 @@ Expr extent_of(const Expr& array, int axis) {
                        {array, ir::integer(axis, array.span())});
 }
 
+bool holds_halves(const Type& type) {
+  return type.is_half() ||
+         (!type.parts().empty() && std::ranges::all_of(type.parts(), holds_halves));
+}
+
 ir::ShortExtents extents_after(const Context& cx, const Type& array,
                                const std::vector<Expr>& indices) {
   ir::ShortExtents kept = {};
@@ -191,7 +196,19 @@ void fill(Context& cx, const ArrayValue& array, const Expr& value, Span span) {
   });
 }
 
-Expr to_array(Context& cx, const Expr& source, std::optional<Scalar> element) {
+Expr to_array(Context& cx, const Expr& source, const std::optional<Type>& wanted) {
+  const auto halves = [&](Builtin builtin, const Expr& array, const Type& element) {
+    return ir::intrinsic(builtin,
+                         ir::ArrayType{element, array.type().rank(), ir::Layout::Right, false,
+                                       array.type().extents()},
+                         source.span(), {array});
+  };
+  if (source.type().is(TypeKind::Array) && source.type().element().is_half())
+    return to_array(cx, halves(Builtin::FromHalves, source, Type::number(Scalar::Float32)),
+                    wanted.value_or(ir::half_type()));
+  if (wanted ? wanted->is_half() : holds_halves(source.type()))
+    return halves(Builtin::ToHalves, to_array(cx, source, ir::float_type()), ir::half_bits_type());
+  const std::optional<Scalar> element = wanted ? std::optional(wanted->scalar()) : std::nullopt;
   const Expr data = as_indexable(cx, source);
   Type item = data.type();
   int rank = 0;

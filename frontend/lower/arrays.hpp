@@ -58,6 +58,6 @@ void for_each_index(Context& cx, const std::vector<Expr>& shape, Span span,
 void fill(Context& cx, const ArrayValue& array, const Expr& value, Span span);
 
 /// An Array with the elements of a list or of another Array.
-Expr to_array(Context& cx, const Expr& source, std::optional<Scalar> element);
+Expr to_array(Context& cx, const Expr& source, const std::optional<Type>& element);
 
 }  // namespace pk2cpp::frontend

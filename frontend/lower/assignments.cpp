@@ -17,6 +17,7 @@
 #include "frontend/lower/methods.hpp"
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
@@ -30,38 +31,19 @@ using syntax::ExprKind;
 using syntax::StmtKind;
 
 void assign_slice(Context& cx, const Expr& slice, const Value& value, Span span) {
+  const Type& stored = slice.type().element();
   if (value.is(TypeKind::Number)) {
-    const Expr element = convert(cx, *value.as<Expr>(), Type::number(slice.type().scalar()));
-    return cx.emit(ir::Evaluate{ir::intrinsic(Builtin::Fill, {}, span, {slice, element})}, span);
+    return cx.emit(ir::Evaluate{ir::intrinsic(Builtin::Fill, {}, span,
+                                              {slice, as_stored(cx, *value.as<Expr>(), stored)})},
+                   span);
   }
-  const Expr source = value.is(TypeKind::Array)
-                          ? *value.as<Expr>()
-                          : to_array(cx, expr_of(cx, value), slice.type().scalar());
+  const bool converts_itself = value.is(TypeKind::Array) && !stored.is_half() &&
+                               !value.as<Expr>()->type().element().is_half();
+  const Expr source =
+      converts_itself ? *value.as<Expr>() : to_array(cx, expr_of(cx, value), stored);
   if (ir::is_complex(source.type().scalar()) && !ir::is_complex(slice.type().scalar()))
     cx.unsupported(span, "storing complex numbers in a real array");
   cx.emit(ir::Evaluate{ir::intrinsic(Builtin::CopyInto, {}, span, {slice, source})}, span);
-}
-
-void store(Context& cx, const Expr& place, const Value& value, Span span) {
-  const bool is_slot = place.as<ir::Element>() != nullptr && !place[0].type().is_small_array();
-  if ((place.type().is(TypeKind::View) || place.type().is_small_array()) && !is_slot &&
-      place.as<ir::Field>() == nullptr)
-    return store_elements(cx, place, value, std::nullopt, span);
-  if (place.is(Builtin::Subview)) return assign_slice(cx, place, value, span);
-  if (place.is(Builtin::FromHalf)) return store_number(cx, place, number_of(cx, value), span);
-  const bool is_element = place.as<ir::Element>() != nullptr &&
-                          (!place[0].type().is(TypeKind::FixedList) || ir::root_variable(place));
-  if (!is_element || place[0].as<ir::Aggregate>() != nullptr) {
-    cx.refuse(Diag::TypeMismatch, span,
-              "only an element of a view or of a list variable can be assigned to");
-  }
-  if (is_array(place[0].type()) || place[0].type().is_small_array())
-    return store_number(cx, place, number_of(cx, value), span);
-  const Expr item = expr_of(cx, value);
-  const Type type = widen(cx, place, item.type(), &item);
-  cx.emit(ir::Assign{{place.operation(), type, place.span(), place.operands()},
-                     convert(cx, item, type)},
-          span);
 }
 
 /// Lowers the part of a target that Python evaluates after the value, which it holds if need be.
@@ -204,22 +186,44 @@ void lower_augmented(Context& cx, const syntax::Stmt& stmt) {
                            ? call_method(cx, old, in_place, {*operand}, stmt.span)
                            : binary_operator(cx, *stmt.op, old, *operand, stmt.span);
   if (target.is(ExprKind::Name)) return assign_name(cx, target.text, result, target.span);
-  if (object && !object->is("record"))
+  if (object && !is_record(cx, *object))
     return assign_attribute(cx, *object, target.text, result, target.span);
   store(cx, place, result, target.span);
 }
 
 }  // namespace
 
+void store(Context& cx, const Expr& place, const Value& value, Span span) {
+  const bool keeps_type = is_field_of_records(cx, place);
+  const bool is_slot = (place.as<ir::Element>() != nullptr && !place[0].type().is_small_array()) ||
+                       (place.as<ir::Field>() != nullptr && !keeps_type);
+  if ((place.type().is(TypeKind::View) || place.type().is_small_array()) && !is_slot)
+    return store_elements(cx, place, value, std::nullopt, span);
+  if (place.is(Builtin::Subview) || (keeps_type && place.type().is(TypeKind::Array)))
+    return assign_slice(cx, place, value, span);
+  if (place.is(Builtin::FromHalf) || keeps_type)
+    return store_number(cx, place, number_of(cx, value), span);
+  const bool is_element = place.as<ir::Element>() != nullptr &&
+                          (!place[0].type().is(TypeKind::FixedList) || ir::root_variable(place));
+  if (!is_element || place[0].as<ir::Aggregate>() != nullptr) {
+    cx.refuse(Diag::TypeMismatch, span,
+              "only an element of a view or of a list variable can be assigned to");
+  }
+  if (is_array(place[0].type()) || place[0].type().is_small_array())
+    return store_number(cx, place, number_of(cx, value), span);
+  const Expr item = expr_of(cx, value);
+  const Type type = widen(cx, place, item.type(), &item);
+  cx.emit(ir::Assign{{place.operation(), type, place.span(), place.operands()},
+                     convert(cx, item, type)},
+          span);
+}
+
 void store_number(Context& cx, const Expr& element, const Expr& number, Span span) {
-  const bool is_half = element.is(Builtin::FromHalf);
-  const Expr& place = is_half ? element[0] : element;
+  const Expr& place = element.is(Builtin::FromHalf) ? element[0] : element;
   const ir::AccessPath path(place);
   if (!ir::is_place(place) || (!path.root_symbol() && path.is_within_root()))
     cx.refuse(Diag::TypeMismatch, span, "only an array in a variable or a view can be stored into");
-  Expr stored = convert(cx, number, element.type());
-  if (is_half) stored = stored.is(Builtin::FromHalf) ? Expr(stored[0]) : rounded_to_half(stored)[0];
-  cx.emit(ir::Assign{place, stored}, span);
+  cx.emit(ir::Assign{place, as_stored(cx, number, place.type())}, span);
 }
 
 Type widen(Context& cx, const Expr& place, const Type& type, const Expr* value) {
@@ -265,11 +269,14 @@ void assign(Context& cx, const syntax::Expr& target, const Value& given) {
   Value value = given;
   if (target.is(ExprKind::Subscript)) {
     const Value place = lower_after(cx, target, value);
-    if (is_record(place)) return store_record(cx, place, value, target.span);
+    const auto* slot = place.as<Expr>();  // A list may hold records, which a store replaces.
+    if ((is_record(cx, place) || (is_record_array(cx, place) && !cx.in_kernel())) &&
+        (slot == nullptr || slot->as<ir::Element>() == nullptr))
+      return store_records(cx, place, value, target.span);
     return store(cx, expr_of(cx, place), value, target.span);
   }
   const Value object = lower_after(cx, target.parts[0], value);
-  if (object.is("record"))
+  if (is_record(cx, object) || is_record_array(cx, object))
     return store(cx, expr_of(cx, attribute(cx, object, target.text, target.span)), value,
                  target.span);
   if (object.is(TypeKind::Located) || object.is(TypeKind::Extrema)) {

@@ -8,6 +8,9 @@ namespace pk2cpp::frontend {
 void lower_assignment(Context& cx, const syntax::Stmt& stmt);
 void assign(Context& cx, const syntax::Expr& target, const Value& value);
 
+/// What assigning to a subscript does, given the place that reading it would give.
+void store(Context& cx, const Expr& place, const Value& value, Span span);
+
 /// Converts it to the type of the element, which may be that of a small array.
 void store_number(Context& cx, const Expr& element, const Expr& number, Span span);
 

@@ -11,6 +11,7 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/elements.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/types/promotion.hpp"
@@ -173,6 +174,27 @@ bool bind_constant(Context& cx, Scope& scope, const std::string& name, const Exp
   return true;
 }
 
+/// A name that goes through several records of one array has a variable for each of their parts.
+void assign_record(Context& cx, Scope& home, const std::string& name, const Value& given,
+                   Span span) {
+  const Value record = pinned_record(cx, given);
+  if (home.frame != cx.frame ||
+      (is_bound_once(cx, home, name) && !home.locals->parameters.contains(name)))
+    return bind_name(cx, name, record, span);
+  Values parts;
+  for_each_expr(record, [&](const Expr& part) {
+    Cell& cell = variant(cx, home, name, fmt::format("{} {}", key_of(record), parts.size()), span);
+    cell.inference->add(part.type(), span);
+    cx.module[cell.symbol].type = part.type();
+    parts.emplace_back(cx.module.variable(cell.symbol, span));
+    cx.emit(ir::Assign{*parts.back().as<Expr>(), part}, span);
+  });
+  Binding& binding = home.bindings[name];
+  record_binding(cx, home, name, !binding.value || key_of(*binding.value) != key_of(record), span);
+  binding.cell = nullptr;
+  binding.value = record_from_parts(record, parts);
+}
+
 /// In kernels a name keeps to one sort of thing, even where every read is sure of its type.
 void require_compatible(Context& cx, const Binding& binding, const std::string& name,
                         const Type& type, Span span) {
@@ -217,7 +239,9 @@ Value read_binding(Context& cx, Scope& scope, const std::string& name, Span span
   if (const auto* constant = binding.value->as<Expr>()) return localised(cx, *constant, span);
   if (foreign && mentions_run_time(cx, *binding.value))
     cx.unsupported(span, fmt::format("using {} from another function", describe(*binding.value)));
-  if (!cx.regions.is_open(binding.region) && mentions_run_time(cx, *binding.value))
+  const bool has_variables = binding.value->is("record") && !binding.variants.empty();
+  if (!cx.regions.is_open(binding.region) && !has_variables &&
+      mentions_run_time(cx, *binding.value))
     cx.unsupported(
         span, fmt::format("using {} outside the block that names it", describe(*binding.value)));
   Value value = *binding.value;
@@ -279,11 +303,13 @@ void assign_name(Context& cx, const std::string& name, const Value& assigned, Sp
     }
   }
   note_assignment(cx, home, name, span);
-  const Value value = binding.annotation ? apply_annotation(cx, *binding.annotation, assigned)
-                                         : settled(cx, assigned);
+  Value value = binding.annotation ? apply_annotation(cx, *binding.annotation, assigned)
+                                   : settled(cx, assigned);
+  if (const auto copy = is_merged(cx, home, name) ? as_run_time_value(cx, value) : std::nullopt)
+    value = *copy;
   if (value.as<Generator>() != nullptr || cx.catalogue().entry_of(value).iterate != nullptr)
     cx.unsupported(value.span, "keeping an iterator in a variable");
-  if (value.is("record")) return bind_name(cx, name, pinned_record(cx, value), span);
+  if (value.is("record")) return assign_record(cx, home, name, value, span);
   if (value.as<Expr>() == nullptr) return bind_name(cx, name, snapshot(cx, value), span);
   const Expr& expr = *value.as<Expr>();
   if (&home == cx.scope && bind_constant(cx, home, name, expr, span)) return;

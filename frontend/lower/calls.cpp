@@ -14,6 +14,7 @@
 #include "frontend/lower/library.hpp"
 #include "frontend/lower/methods.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/statements.hpp"
 
 namespace pk2cpp::frontend {
@@ -118,8 +119,16 @@ void return_value(Context& cx, const syntax::Function& definition, const Type& a
               name);
   }
   if (given.is("None")) return cx.emit(ir::Return{}, given.span);
+  std::optional<Value>& record = cx.frame->returned_record;
+  if (given.is("record") && cx.frame->function.result.is(TypeKind::None)) record = given;
+  if ((record || given.is("record")) && (!record || key_of(*record) != key_of(given)))
+    cx.refuse(Diag::TypeConflict, given.span,
+              "if '{}' returns a record of an array, it must return one of that array on every "
+              "path; return a .copy() on each",
+              name);
   const Expr value =
-      expr_of(cx, apply_helper_annotation(cx, annotation, definition.returns.span, given));
+      expr_of(cx, record ? parts_of_record(cx, given)
+                         : apply_helper_annotation(cx, annotation, definition.returns.span, given));
   if (!result.add(value.type(), value.span(), annotation.is(TypeKind::None) ? &value : nullptr)) {
     refuse_conflict(cx, fmt::format("the result of '{}'", name), result, value.type(),
                     value.span());
@@ -180,15 +189,16 @@ void build_function(Context& cx, const Closure& closure, Inference& result) {
   }
 }
 
-/// A record is passed as its indices.
 void receive_record(Context& cx, const syntax::Parameter& parameter, const Value& record) {
-  Values parts = record.arguments();
-  for (Value& index : std::span(parts).subspan(1)) {
-    const SymbolId symbol = cx.add_temporary(parameter.name, ir::int_type(), parameter.span);
+  Values parts;
+  for_each_expr(record, [&](const Expr& part) {
+    const SymbolId symbol = cx.add_temporary(parameter.name, part.type(), parameter.span);
     cx.frame->function.parameters.push_back(symbol);
-    index = cx.module.variable(symbol, parameter.span);
-  }
-  bind_name(cx, parameter.name, {Named{"record", parts}, parameter.span}, parameter.span);
+    parts.emplace_back(cx.module.variable(symbol, parameter.span));
+  });
+  const bool is_assigned = cx.scope->locals->bindings.contains(parameter.name);
+  (is_assigned ? assign_name : bind_name)(cx, parameter.name, record_from_parts(record, parts),
+                                          parameter.span);
 }
 
 /// A kernel calls it each time, where Python would remember the result.
@@ -296,6 +306,9 @@ Value call_function(Context& cx, const Closure& closure, Arguments arguments,
     operands.push_back(captured_argument(cx, capture, arguments.span));
   const Expr called(ir::Call{callee.id, callee.effect}, type, arguments.span, std::move(operands));
   if (is_cached(cx, closure)) check_cached(cx, callee, arguments.span);
+  if (callee.returned_record && callee.finished)
+    return record_from_parts({*callee.returned_record->as<Named>(), arguments.span},
+                             *items_of(cx, called));
   if (!type.is(TypeKind::None)) return called;
   cx.emit(ir::Evaluate{called}, arguments.span);
   return none(arguments.span);

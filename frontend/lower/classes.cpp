@@ -48,10 +48,22 @@ void declare_field(Context& cx, Class& type, const syntax::Stmt& stmt) {
   if (stmt.exprs[2].is(ExprKind::Call) && std::ranges::any_of(stmt.exprs[2].parts, changes_methods))
     type.form = Class::Form::Plain;
   Class::DeclaredField field{stmt.exprs[0].text, nullptr, &annotation};
-  if (stmt.exprs[2].present()) {
-    field.fallback = [&stmt, scope = cx.scope->parent](Context& later, Span /*use*/) {
-      return default_value(later, {nullptr, scope},
-                           {stmt.exprs[0].text, stmt.span, {}, {}, stmt.exprs[2]});
+  const syntax::Expr* fallback = &stmt.exprs[2];
+  bool is_factory = false;
+  if (fallback->is(ExprKind::Call) && lower(cx, fallback->parts[0]).is("dataclasses.field")) {
+    const auto gives_default = [](const syntax::Expr& option) {
+      return option.is(ExprKind::Keyword) && option.text.starts_with("default");
+    };
+    const auto option = std::ranges::find_if(fallback->parts, gives_default);
+    is_factory = option != fallback->parts.end() && option->text == "default_factory";
+    fallback = option != fallback->parts.end() ? option->parts.data() : nullptr;
+  }
+  if (fallback != nullptr && fallback->present()) {
+    field.fallback = [&stmt, fallback, is_factory, scope = cx.scope->parent](Context& later,
+                                                                             Span use) {
+      const Value value = default_value(later, {nullptr, scope},
+                                        {stmt.exprs[0].text, stmt.span, {}, {}, *fallback});
+      return is_factory ? call(later, value, {use}) : value;
     };
   }
   const auto inherited = std::ranges::find(type.declared, field.name, &Class::DeclaredField::name);
@@ -125,14 +137,17 @@ void check_class(Context& cx, const Class& type) {
   if (type.base != nullptr) check_class(cx, *type.base);
 }
 
-Value bound(Context& cx, Value member, const Value* self, Span span) {
+/// `self` is null for a member that is read from the class `owner` itself.
+Value bound(Context& cx, Value member, const Class* owner, const Value* self, Span span) {
   member.span = span;
   if (const std::optional<std::string> text = cx.known_text(member))
     return text_of(cx, *text, span);
   auto* closure = std::get_if<Closure>(&member.node);
-  if (closure == nullptr || self == nullptr) return member;
+  if (closure == nullptr) return member;
   const std::string role = role_of(cx, closure->definition->decorators, closure->scope);
-  if (role != "staticmethod") closure->self = std::make_shared<Value>(*self);
+  if (role == "classmethod") closure->self = std::make_shared<Value>(owner, span);
+  if (self == nullptr || role == "classmethod" || role == "staticmethod") return member;
+  closure->self = std::make_shared<Value>(*self);
   return role == "property" ? call(cx, member, {span}) : member;
 }
 
@@ -205,12 +220,31 @@ void define_class(Context& cx, const syntax::Stmt& definition) {
             definition.span);
 }
 
+Class& implied_class(Context& cx, const std::string& key, const std::string& name, Class::Form form,
+                     const std::vector<std::string>& fields, Span span) {
+  struct Implied {
+    syntax::Stmt definition;
+    Locals locals = {};
+    Scope scope = {0, &locals, nullptr, nullptr};
+    Class type = {&definition, &scope};
+  };
+  auto& all = cx.knowledge.attachments.get<std::map<std::string, Implied>>();
+  const auto [entry, added] =
+      all.try_emplace(key, syntax::Stmt{StmtKind::Class, span, name, {}, {{}}});
+  Class& type = entry->second.type;
+  if (added) {
+    type.form = form;
+    for (const std::string& field : fields) type.declared.push_back({field});
+  }
+  return type;
+}
+
 Type instance_type(Context& cx, const Class& type, const std::string& variant, TypeKind kind) {
   const std::string key =
       fmt::format("{}{}{}", key_of(Value(&type, Span{})), static_cast<int>(kind), variant);
   const auto [id, added] = cx.knowledge.record_ids.try_emplace(
       key, static_cast<ir::RecordId>(cx.knowledge.instances.size()));
-  if (added) cx.knowledge.instances.push_back({&type});
+  if (added) cx.knowledge.instances.push_back({&type, kind == TypeKind::Object});
   const std::string& name = type.definition->text;
   return kind == TypeKind::Struct ? Type(ir::StructType{id->second, name})
                                   : ir::ObjectType{id->second, name};
@@ -276,12 +310,16 @@ Value object_attribute(Context& cx, const Value& object, const std::string& writ
   if (object.is("super")) {
     const std::optional<Value> member =
         find_member((*object.arguments()[0].as<const Class*>())->base, name);
-    if (member) return bound(cx, *member, &object.arguments()[1], span);
+    const Value& self = object.arguments()[1];
+    const auto* const own = self.as<const Class*>();
+    if (member)
+      return bound(cx, *member, own != nullptr ? *own : class_of(cx, self),
+                   own != nullptr ? nullptr : &self, span);
     return {Named{"object." + name}, span};
   }
   if (const auto* type = object.as<const Class*>()) {
     if (const std::optional<Value> member = find_member(*type, name))
-      return bound(cx, *member, nullptr, span);
+      return bound(cx, *member, *type, nullptr, span);
     refuse_attribute(cx, **type, nullptr, name, span);
   }
   if (object.as<Expr>() == nullptr && object.as<HostPath>() == nullptr)
@@ -291,12 +329,14 @@ Value object_attribute(Context& cx, const Value& object, const std::string& writ
   Instance& instance = cx.instance(type);
   if (instance.type->scope == nullptr)
     cx.unsupported(span, "an object whose class is defined later");
+  if (instance.type->form == Class::Form::Enumeration)
+    return enumerator_attribute(cx, *object.as<Expr>(), name, span);
   if (const auto setting = instance.settings.find(name); setting != instance.settings.end())
     return {std::get<Named>(setting->second.node), span};
   const std::optional<std::size_t> index = find_field(cx, type, name);
   if (!index) {
     if (const std::optional<Value> member = find_member(instance.type, name))
-      return bound(cx, *member, &object, span);
+      return bound(cx, *member, instance.type, &object, span);
     if (name == "_replace" && is_named_tuple(cx, object) && object.as<Expr>() != nullptr)
       return {Named{"dataclasses.replace", {object}}, span};
     refuse_attribute(cx, *instance.type, &instance, name, span);

@@ -7,6 +7,11 @@ namespace pk2cpp::frontend {
 
 void define_class(Context& cx, const syntax::Stmt& definition);
 Value construct(Context& cx, const Class& type, Arguments arguments);
+
+/// A class that no statement defines. `key` stands for it in every round.
+Class& implied_class(Context& cx, const std::string& key, const std::string& name, Class::Form form,
+                     const std::vector<std::string>& fields, Span span);
+
 Type instance_type(Context& cx, const Class& type, const std::string& variant, TypeKind kind);
 std::optional<std::size_t> find_field(Context& cx, const Type& object, const std::string& name);
 Value object_attribute(Context& cx, const Value& object, const std::string& name, Span span);

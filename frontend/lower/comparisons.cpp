@@ -6,9 +6,11 @@
 #include "frontend/lower/annotations.hpp"
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/elements.hpp"
+#include "frontend/lower/enumerations.hpp"
 #include "frontend/lower/expressions.hpp"
 #include "frontend/lower/methods.hpp"
 #include "frontend/lower/operators.hpp"
+#include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "frontend/types/promotion.hpp"
@@ -130,6 +132,8 @@ std::optional<bool> identical(Context& cx, const Value& left, const Value& right
 
 Expr is_same(Context& cx, const Value& left, const Value& right, Span span) {
   if (const std::optional<bool> same = identical(cx, left, right)) return ir::boolean(*same, span);
+  if (is_enumerator(cx, left) && is_enumerator(cx, right))
+    return are_same_enumerator(cx, left, right, span);
   expr_of(cx, left);
   expr_of(cx, right);
   cx.unsupported(span, "'is', other than with None,");
@@ -159,6 +163,30 @@ Expr compare_from(Context& cx, const syntax::Expr& chain, std::size_t position,
       [&] { return compare_from(cx, chain, position + 2, [&] { return sides[1]; }); }, chain.span);
 }
 
+/// Each block works out its choice.
+Expr choose_between(Context& cx, const Expr& condition, std::vector<Expr> choices,
+                    ir::Block true_block, ir::Block false_block, Span span) {
+  const Type type = common_type(cx, choices);
+  for (Expr& choice : choices) {
+    const Override target(cx.block, &choice == choices.data() ? &true_block : &false_block);
+    choice = convert(cx, choice, type);
+  }
+  if (true_block.empty() && false_block.empty()) {
+    if (type.is(Scalar::Bool) && ir::integer_value(choices[1]) == 0)
+      return Expr(ir::Binary{BinaryOp::And}, type, span, {condition, choices[0]});
+    if (type.is(Scalar::Bool) && ir::integer_value(choices[0]) == 1)
+      return Expr(ir::Binary{BinaryOp::Or}, type, span, {condition, choices[1]});
+    return Expr(ir::Select{}, type, span, {condition, choices[0], choices[1]});
+  }
+  const Expr chosen = cx.temporary("chosen", ir::zero(type, span));
+  for (const Expr& choice : choices)
+    cx.round.origins.emplace(chosen.as<ir::Variable>()->symbol, choice);
+  true_block.push_back({ir::Assign{chosen, choices[0]}, span});
+  false_block.push_back({ir::Assign{chosen, choices[1]}, span});
+  cx.emit(ir::If{{{condition, std::move(true_block)}}, std::move(false_block)}, span);
+  return chosen;
+}
+
 }  // namespace
 
 Expr short_circuit(Context& cx, BinaryOp op, const Expr& left, const std::function<Expr()>& right,
@@ -180,6 +208,10 @@ Expr compare(Context& cx, BinaryOp op, const Value& left, const Value& right, Sp
   const bool equality = op <= BinaryOp::NotEqual;
   if (const std::optional<bool> same = equality ? identical(cx, left, right) : std::nullopt)
     return ir::boolean(*same == (op == BinaryOp::Equal), span);
+  if (equality && is_enumerator(cx, left) && is_enumerator(cx, right)) {
+    const Expr same = are_same_enumerator(cx, left, right, span);
+    return op == BinaryOp::Equal ? same : negation(same);
+  }
   if (const std::optional<Value> result = overloaded_comparison(cx, op, left, right, span))
     return truth_of(cx, *result);
 
@@ -250,26 +282,15 @@ Value choose(Context& cx, const Expr& condition, const Lowering& if_true, const 
     cx.emit(ir::If{{{condition, std::move(true_block)}}, std::move(false_block)}, span);
     return none(span);
   }
-  std::vector<Expr> choices = {expr_of(cx, values[0]), expr_of(cx, values[1])};
-  const Type type = common_type(cx, choices);
-  for (Expr& choice : choices) {
-    const Override target(cx.block, &choice == choices.data() ? &true_block : &false_block);
-    choice = convert(cx, choice, type);
+  const bool are_records = values[0].is("record") && key_of(values[0]) == key_of(values[1]);
+  std::vector<Expr> choices;
+  for (const Value& value : values) {
+    const Override target(cx.block, choices.empty() ? &true_block : &false_block);
+    choices.push_back(expr_of(cx, are_records ? parts_of_record(cx, value) : value));
   }
-  if (true_block.empty() && false_block.empty()) {
-    if (type.is(Scalar::Bool) && ir::integer_value(choices[1]) == 0)
-      return Expr(ir::Binary{BinaryOp::And}, type, span, {condition, choices[0]});
-    if (type.is(Scalar::Bool) && ir::integer_value(choices[0]) == 1)
-      return Expr(ir::Binary{BinaryOp::Or}, type, span, {condition, choices[1]});
-    return Expr(ir::Select{}, type, span, {condition, choices[0], choices[1]});
-  }
-  const Expr chosen = cx.temporary("chosen", ir::zero(type, span));
-  for (const Expr& choice : choices)
-    cx.round.origins.emplace(chosen.as<ir::Variable>()->symbol, choice);
-  true_block.push_back({ir::Assign{chosen, choices[0]}, span});
-  false_block.push_back({ir::Assign{chosen, choices[1]}, span});
-  cx.emit(ir::If{{{condition, std::move(true_block)}}, std::move(false_block)}, span);
-  return chosen;
+  const Expr chosen = choose_between(cx, condition, std::move(choices), std::move(true_block),
+                                     std::move(false_block), span);
+  return are_records ? record_from_parts(values[0], *items_of(cx, chosen)) : chosen;
 }
 
 }  // namespace pk2cpp::frontend

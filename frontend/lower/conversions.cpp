@@ -3,7 +3,9 @@
 #include "frontend/lower/bindings.hpp"
 #include "frontend/lower/comparisons.hpp"
 #include "frontend/lower/elements.hpp"
+#include "frontend/lower/enumerations.hpp"
 #include "frontend/lower/methods.hpp"
+#include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
 
@@ -60,8 +62,21 @@ Expr rounded_to_half(const Expr& number) {
   return ir::intrinsic(Builtin::FromHalf, ir::half_type(), number.span(), {bits});
 }
 
+Expr as_stored(Context& cx, const Expr& number, const Type& element) {
+  if (element != ir::half_bits_type()) return convert(cx, number, element);
+  const Expr half = convert(cx, number, ir::half_type());
+  return (half.is(Builtin::FromHalf) ? half : rounded_to_half(half))[0];
+}
+
+std::optional<Expr> as_run_time_value(Context& cx, const Value& value) {
+  if (value.as<Expr>() != nullptr || cx.declaring) return std::nullopt;
+  if (is_enumerator(cx, value)) return enumerator_as_value(cx, value);
+  return cx.in_kernel() ? copy_of_host_object(cx, value) : std::nullopt;
+}
+
 Expr expr_of(Context& cx, const Value& value) {
   if (is_deferred(value)) return *settled(cx, value).as<Expr>();
+  if (std::optional<Expr> copy = as_run_time_value(cx, value)) return *copy;
   if (value.as<Expr>() == nullptr || value.is(TypeKind::None)) {
     if (value.is("None"))
       cx.refuse(Diag::TypeMismatch, value.span, "this is None, where a value is needed");

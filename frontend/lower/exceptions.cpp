@@ -40,6 +40,7 @@ void emit_raise(Context& cx, const ir::Module::Exception& exception, const Value
                 Span span) {
   FormatBuilder text(cx, span);
   if (cx.in_kernel()) {
+    cx.frame->function.raises = true;
     text.add_field(cx.raising(exception, span));
     text.add_text(": " + exception.name + (message.is("None") ? "" : ": "));
   }

@@ -15,9 +15,11 @@
 #include "frontend/lower/names.hpp"
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
+#include "frontend/types/promotion.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -42,6 +44,37 @@ Values lower_items(Context& cx, const syntax::Expr& sequence) {
   return items;
 }
 
+/// Whether they are the fields of a dtype, as in `[("x", "f8", 3), ("mass", "f4")]`, and have no
+/// one type.
+bool lists_fields(Context& cx, const Values& items) {
+  const auto is_field = [&](const Value& item) {
+    if (item.is("tuple")) return item.arguments().size() > 1 && cx.known_text(item.arguments()[0]);
+    const auto* pair = item.is(TypeKind::Tuple) ? item.as<Expr>() : nullptr;
+    return pair != nullptr && pair->as<ir::Aggregate>() != nullptr && pair->operands().size() > 1 &&
+           cx.known_text((*pair)[0]) && !(*pair)[1].type().is(TypeKind::Number);
+  };
+  const auto conflict = [](const Value& a, const Value& b) {
+    return a.as<Expr>() == nullptr || b.as<Expr>() == nullptr ||
+           !join(a.as<Expr>()->type(), b.as<Expr>()->type());
+  };
+  return std::ranges::all_of(items, is_field) &&
+         std::ranges::adjacent_find(items, conflict) != items.end();
+}
+
+/// With the sequences among them taken apart too, so that none needs a variable.
+Value as_constant_sequence(Values items, Span span) {
+  for (Value& item : items) {
+    const auto* expr = item.as<Expr>();
+    if (item.is("tuple")) {
+      item = as_constant_sequence(item.arguments(), item.span);
+    } else if (expr != nullptr && expr->as<ir::Aggregate>() != nullptr &&
+               is_sequence(expr->type())) {
+      item = as_constant_sequence({expr->operands().begin(), expr->operands().end()}, item.span);
+    }
+  }
+  return {Named{"tuple", std::move(items)}, span};
+}
+
 Value lower_list(Context& cx, const syntax::Expr& list) {
   const Values items = lower_items(cx, list);
   const bool run_time = std::all_of(items.begin(), items.end(), [](const Value& item) {
@@ -53,6 +86,7 @@ Value lower_list(Context& cx, const syntax::Expr& list) {
   };
   if (std::ranges::adjacent_find(items, differ) != items.end())
     return tuple_of(cx, items, list.span);
+  if (lists_fields(cx, items)) return as_constant_sequence(items, list.span);
   return run_time ? list_of(cx, items, list.span) : Value(Named{"tuple", items}, list.span);
 }
 
@@ -102,11 +136,12 @@ std::string construct_name(const syntax::Expr& expr) {
 
 Value attribute(Context& cx, const Value& object, const std::string& name, Span span) {
   if (Scope* const* module = object.as<Scope*>()) return read_member(cx, **module, name, span);
+  if (is_record(cx, object) || is_record_array(cx, object))
+    return record_attribute(cx, object, name, span);
   if (const Entity* entity = object.entity()) {
     if (std::optional<Value> found = entity->attribute(cx, name, span)) return *found;
     cx.unsupported(span, "an attribute of " + entity->description());
   }
-  if (object.is("record")) return record_attribute(cx, object, name, span);
   if (const auto* named = object.as<Named>(); named != nullptr && !object.is("super"))
     return library_member(cx, *named, name, span);
   const auto* expr = object.as<Expr>();

@@ -18,7 +18,8 @@ using syntax::ExprKind;
 bool is_printable(const Type& type, bool in_kernel) {
   if (type.is(TypeKind::Number) || type.is(TypeKind::Text)) return true;
   if (in_kernel) return false;
-  if (type.is(TypeKind::String) || type.is(TypeKind::Array)) return true;
+  if (type.is(TypeKind::String)) return true;
+  if (type.is(TypeKind::Array)) return !type.element().is_half();
   return (type.is(TypeKind::Tuple) || type.is(TypeKind::List)) &&
          std::ranges::all_of(type.parts(), [](const Type& item) {
            return !item.is(TypeKind::Array) && is_printable(item, false);

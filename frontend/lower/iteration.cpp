@@ -4,6 +4,7 @@
 #include "frontend/lower/elements.hpp"
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
@@ -15,7 +16,7 @@ Iteration container_iteration(Context& cx, const Value& iterable) {
   if (is_named_tuple(cx, iterable))
     return container_iteration(cx, tuple_of(cx, fields_of(cx, iterable), iterable.span));
   if (is_deferred(iterable)) return container_iteration(cx, settled(cx, iterable));
-  if (is_record_array(iterable)) {
+  if (is_record_array(cx, iterable)) {
     return counted(
         length_of(cx, iterable),
         [&cx, iterable](const Expr& counter) {

@@ -1,6 +1,4 @@
-// Things whose fields are declared: dataclasses, named tuples, and the records of NumPy's
-// structured arrays. Each field of such an array is a view of its own, and a "record" is the array
-// with some indices, so it takes no room and shares the array's memory.
+// Classes whose fields are declared: dataclasses and named tuples.
 #pragma once
 
 #include "frontend/state/context.hpp"
@@ -22,15 +20,10 @@ Value with_fields_replaced(Context& cx, const Value& object, const Arguments& ar
 /// any other value.
 std::optional<Type> declared_struct(Context& cx, const Value& type);
 
-bool is_record(const Value& value);
-/// An array of records, or a part of one.
-bool is_record_array(const Value& value);
-/// By indices, or by the name of a field.
-Value subscript_records(Context& cx, const Value& records, const Values& indices, Span span);
-Value record_attribute(Context& cx, const Value& record, const std::string& name, Span span);
-/// The same record, whatever is assigned from now on.
-Value pinned_record(Context& cx, const Value& record);
-/// From another record or a tuple, field by field in order.
-void store_record(Context& cx, const Value& record, const Value& source, Span span);
+/// An object with these values in its declared fields. None of the class's own code runs.
+Expr object_of_fields(Context& cx, const Class& type, const Values& values, Span span);
+
+/// Nothing unless it is a dataclass or a named tuple of the host.
+std::optional<Expr> copy_of_host_object(Context& cx, const Value& object);
 
 }  // namespace pk2cpp::frontend

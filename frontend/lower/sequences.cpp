@@ -4,6 +4,7 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/elements.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/short_axes.hpp"
 #include "frontend/lower/subscripts.hpp"
@@ -78,7 +79,7 @@ std::optional<Expr> convert_items(Context& cx, const Expr& expr, const Type& typ
 std::optional<Values> items_of(Context& cx, const Value& value) {
   if (value.is("tuple")) return value.arguments();
   if (is_deferred(value)) return items_of(cx, settled(cx, value));
-  if (is_named_tuple(cx, value) || is_record(value)) return fields_of(cx, value);
+  if (is_named_tuple(cx, value) || is_record(cx, value)) return fields_of(cx, value);
   const auto* expr = value.as<Expr>();
   if (expr == nullptr) return std::nullopt;
   if (value.is(TypeKind::View) || expr->is(Builtin::Shared)) return rows_of(cx, *expr);

@@ -10,6 +10,7 @@
 #include "frontend/lower/methods.hpp"
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 
@@ -110,7 +111,8 @@ Value index_sequence(Context& cx, const Value& container, const Value& given, Sp
                   span, {*expr});
     if (*constant < 0) index = ir::integer(position, given.span);
   }
-  const Expr list = as_indexable(cx, expr_of(cx, container));
+  const Expr list = container.is("tuple") ? list_of(cx, container.arguments(), container.span)
+                                          : as_indexable(cx, expr_of(cx, container));
   return Expr(ir::Element{}, list.type().element(), span, {list, index});
 }
 
@@ -121,7 +123,7 @@ Expr length_of(Context& cx, const Value& container) {
     return integer_of(cx, call_method(cx, container, "__len__", {}, container.span), "a length");
   if (is_named_tuple(cx, container))
     return ir::integer(fields_of(cx, container).size(), container.span);
-  if (is_record_array(container))
+  if (is_record_array(cx, container))
     return integer_of(cx,
                       subscript(cx, attribute(cx, container, "shape", container.span),
                                 {ir::integer(0, container.span)}, container.span),
@@ -142,7 +144,7 @@ Expr length_of(Context& cx, const Value& container) {
 Value subscript(Context& cx, const Value& container, const Values& indices, Span span) {
   if (container.is(TypeKind::View) ? has_array_subscript(indices) : is_kernel_array(container))
     return subscript_array(cx, container, indices, span);
-  if (is_record(container) || is_record_array(container))
+  if (is_record(cx, container) || is_record_array(cx, container))
     return subscript_records(cx, container, indices, span);
   if (has_method(cx, container, "__getitem__"))
     return call_method(cx, container, "__getitem__",

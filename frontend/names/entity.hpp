@@ -50,6 +50,12 @@ class Entity {
   /// Whether it is a member of an enumeration. Two are the same member if their keys are equal.
   virtual bool is_enumerator() const { return false; }
 
+  /// Of such a member: all of its enumeration's, in order.
+  virtual Values enumerators(Context& /*cx*/, Span /*span*/) const { return {}; }
+
+  /// Its class, if it is an object that its declared fields describe.
+  virtual const Class* declared_class(Span /*span*/) const { return nullptr; }
+
   // Of an object whose methods are being lowered.
 
   virtual std::optional<Value> as_super(Context& /*cx*/, Span /*span*/) const {

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "frontend/names/record_type.hpp"
 #include "frontend/names/value.hpp"
 #include "frontend/types/inference.hpp"
 
@@ -27,7 +28,16 @@ struct Class {
   std::map<std::string, FieldAnnotation> annotated_fields = {};
 
   /// Python writes the constructor of all but a plain class, from the fields that it declares.
-  enum class Form { Plain, Dataclass, FrozenDataclass, NamedTuple };
+  enum class Form {
+    Plain,
+    Dataclass,
+    Record,  // A copy of one record of a structured array.
+    // The fields of the rest cannot be assigned to.
+    FrozenDataclass,
+    NamedTuple,
+    RecordArray,  // A structured array of a program, which holds an array for each field.
+    Enumeration,  // A member that is chosen at run time, which holds its position.
+  };
   struct DeclaredField {
     std::string name;
     std::function<Value(Context&, Span)> fallback = nullptr;
@@ -35,6 +45,12 @@ struct Class {
   };
   Form form = Form::Plain;
   std::vector<DeclaredField> declared = {};
+
+  std::shared_ptr<const RecordType> dtype = nullptr;  // Of records, if a file spells it.
+  std::size_t rank = 0;                               // Of a RecordArray.
+  Values enumerators = {};
+
+  bool is_of_records() const { return form == Form::Record || form == Form::RecordArray; }
 };
 
 /// What the objects of a struct or an enumeration do, if another language defines it.
@@ -63,6 +79,7 @@ struct Instance {
     std::optional<Literal> initial = std::nullopt;  // Where C++ gives it no value.
   };
   const Class* type;
+  bool is_on_host = false;
   std::deque<Field> fields = {};
   std::unordered_map<std::string, std::size_t> positions = {};
   std::map<std::string, Value> settings = {};  // Attributes known during translation: a dtype.

@@ -61,6 +61,14 @@ const syntax::Expr& container_of(const syntax::Expr& target) {
   return target.is(ExprKind::Subscript) ? container_of(target.parts[0]) : target;
 }
 
+/// Where a call of NumPy, or its keyword, may take lists of fields, which it only reads.
+std::size_t dtype_position(const syntax::Expr& call) {
+  if (call.is(ExprKind::Keyword) && call.text == "dtype") return 0;
+  if (!call.is(ExprKind::Call) || !call.parts[0].is(ExprKind::Attribute)) return SIZE_MAX;
+  const std::string& name = call.parts[0].text;
+  return name == "dtype" ? 1 : name == "zeros" || name == "empty" ? 2 : SIZE_MAX;
+}
+
 /// `new_object` is what the constructor that has this block calls its object.
 void survey_stores(const syntax::Block& block, std::optional<std::string_view> new_object,
                    Habits& habits) {
@@ -155,6 +163,9 @@ void Habits::survey(const syntax::Block& module) {
     if (expr.is(ExprKind::Call) &&
         (expr.parts[0].text == "len" || expr.parts[0].text == "enumerate"))
       harmless.insert(&expr.parts.back());
+    if (const std::size_t position = dtype_position(expr); position < expr.parts.size())
+      for_each_leaf(expr.parts[position],
+                    [&](const syntax::Expr& leaf) { harmless.insert(&leaf); });
     const bool only_read = harmless.erase(&expr) > 0;
     if ((expr.is(ExprKind::Name) || expr.is(ExprKind::Attribute)) && !only_read)
       escaping_names.insert(expr.text);

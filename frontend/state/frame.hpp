@@ -64,6 +64,7 @@ struct Frame {
 
   Scope* kernel_scope = nullptr;  // Of the workunit that this is, or that calls it.
 
+  std::optional<Value> returned_record = std::nullopt;  // Its result is the parts of one like this.
   Sharing sharing = {};
   std::map<Span, Span> alias_reads = {};  // To where the alias is bound.
 

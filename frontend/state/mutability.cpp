@@ -11,7 +11,8 @@ bool is_mutable_record(Context& cx, const Type& type, int depth) {
     return true;
   if (const ForeignTypes* foreign = cx.foreign(type)) return foreign->is_changed(cx, type);
   if (type.is(TypeKind::Struct)) {
-    if (cx.knowledge.habits.reinitialises) return true;
+    if (cx.knowledge.habits.reinitialises || cx.instance(type).type->form == Class::Form::Record)
+      return true;
     auto& fields = cx.instance(type).fields;
     return std::any_of(fields.begin(), fields.end(), [&](Instance::Field& field) {
       const Type* inner = field.inference.current();

@@ -18,7 +18,8 @@ std::optional<Type> annotated_type(const Type& annotation, const Type& actual) {
   const bool is_view = actual.is(TypeKind::View) || actual.is(TypeKind::Array);
   if (annotation.is(TypeKind::View) && actual.is_small_array()) return actual;
   if (annotation.is(TypeKind::View)) {
-    if (is_view && actual.element().is_half()) return std::nullopt;
+    if (is_view && actual.element().is_half() != annotation.element().is_half())
+      return std::nullopt;
     const bool stored_as_bytes =
         annotation.scalar() == Scalar::Bool && actual.scalar() == Scalar::UInt8;
     return is_view && annotation.rank() == actual.rank() &&
@@ -39,6 +40,14 @@ std::optional<Type> annotated_type(const Type& annotation, const Type& actual) {
     parts[i] = *part;
   }
   return actual.with_parts(std::move(parts));
+}
+
+std::optional<Type> as_small_array(const Type& view) {
+  if (!view.is(TypeKind::View) || view.rank() == 0 || view.element().is_half()) return std::nullopt;
+  const ir::ShortExtents extents = view.extents();
+  const std::vector<int> lengths(extents.begin(), extents.begin() + view.rank());
+  if (std::ranges::count(lengths, 0) > 0) return std::nullopt;
+  return ir::small_array_type(view.element(), lengths);
 }
 
 Type any_object() { return ir::StructType{static_cast<ir::RecordId>(UINT32_MAX)}; }

@@ -14,6 +14,10 @@ std::optional<Type> annotated_type(const Type& annotation, const Type& actual);
 /// What a class means as an annotation. It has many records, and this stands for any of them.
 Type any_object();
 
+/// What an annotation such as `pk.View1D[float, 3]` stands for as a value, if it states every
+/// length.
+std::optional<Type> as_small_array(const Type& view);
+
 /// The type of a variable with this annotation. One declared `float` accumulates in 64 bits.
 Type as_declared(const Type& number);
 

@@ -25,6 +25,10 @@ std::string heading_of(Target target) {
   return target == Target::Host ? "on a CPU, " : "on a GPU, ";
 }
 
+bool prints(const Expr& expr) {
+  return expr.is(Builtin::Printf) || expr.is(Builtin::Print) || expr.is(Builtin::PrintLine);
+}
+
 /// Updates by Add commute with each other, as far as any analysis knows.
 void add_in_place_of_subtracting(Block& body) {
   rewrite_statements(body, [](Stmt& stmt) {
@@ -52,20 +56,17 @@ class LaunchScheduler {
         known_(known),
         draft_{module, sources, remarks, function_.name, launch_.domain[0]} {
     draft_.float_mode = function_.float_mode;
+    failure_ = find([](const Expr& part) { return writes_to_console(part) || may_stop(part); });
   }
 
   Function run() {
     if (launch_.domain[0].type().is(TypeKind::TeamPolicy)) {
       schedule_teams();
-    } else if (const std::optional<Expr> console = find_console_use()) {
-      const bool prints = console->is(Builtin::Printf) || console->is(Builtin::Print) ||
-                          console->is(Builtin::PrintLine);
-      draft_.remark(console->span(),
-                    fmt::format("left this launch's schedule to Kokkos: this may {}",
-                                prints ? "print" : "raise an error"));
-    } else if (!launch_.accumulators.empty() &&
-               draft_.module[launch_.accumulators[0].symbol].type.is(TypeKind::FixedList)) {
-      remark("left this launch's schedule to Kokkos: its accumulator is an array");
+    } else if (const std::optional<Expr> printing = find(prints)) {
+      draft_.remark(printing->span(), "left this launch's schedule to Kokkos: this may print");
+    } else if (failure_ && (launch_.final_call || launch_.pattern == Pattern::Scan)) {
+      draft_.remark(failure_->span(),
+                    "left this launch's schedule to Kokkos: this may raise an error");
     } else if (draft_.cost(launch_.body).nodes > largest_inlined) {
       remark(
           fmt::format("left this launch's schedule to Kokkos: with its helpers it has over {} "
@@ -92,13 +93,25 @@ class LaunchScheduler {
 
   void remark(const std::string& text) const { draft_.remark(span_, text); }
 
-  std::optional<Expr> find_console_use() const {
+  std::optional<Expr> find(bool (*test)(const Expr&)) const {
     std::optional<Expr> found;
     reaches(launch_.body, draft_.module, [&](const Expr& part) {
-      if (!found && (writes_to_console(part) || may_stop(part))) found = part;
+      if (!found && test(part)) found = part;
       return found.has_value();
     });
     return found;
+  }
+
+  bool accumulates_array() const {
+    return !launch_.accumulators.empty() &&
+           draft_.module[launch_.accumulators[0].symbol].type.is(TypeKind::FixedList);
+  }
+
+  Independence independence(const Nest& nest) const {
+    if (failure_) return {Independence::Kind::Unknown, failure_->span(), "this may raise an error"};
+    if (accumulates_array())
+      return {Independence::Kind::Unknown, span_, "its accumulator is an array"};
+    return independence_of(nest, function_.independent, draft_);
   }
 
   Nest nest() const {
@@ -170,9 +183,7 @@ class LaunchScheduler {
       remark(
           heading_of(target) +
           "ran each iteration whole and as written: an argument that it writes overlaps another");
-    nest.independent =
-        known_->disjoint &&
-        may_mix(independence_of(nest, function_.independent, draft_), target, is_serial);
+    nest.independent = known_->disjoint && may_mix(independence(nest), target, is_serial);
     nest.keeps_order = nest.keeps_order || (is_serial && !nest.independent) ||
                        (function_.races && target == Target::Host);
     draft_.heading = heading_of(target);
@@ -187,15 +198,15 @@ class LaunchScheduler {
   }
 
   void schedule_any_call(const Nest& nest) {
-    const Independence independence = independence_of(nest, function_.independent, draft_);
+    const Independence found = independence(nest);
     std::map<Target, LayoutCases> cases;
     for (const Target target : {Target::Host, Target::Gpu}) {
       cases.try_emplace(target, nest, layouts_at_calls(function_, id_, target, draft_.module),
                         draft_.module);
-      if (launch_.final_call || !may_mix(independence, target, false)) continue;
+      if (launch_.final_call || !may_mix(found, target, false)) continue;
       std::vector<Expr> types = {trait(Builtin::RunsOnHost, {draft_.space})};
       if (target == Target::Gpu) types[0] = unary(UnaryOp::Not, types[0]);
-      if (target == Target::Host && independence.kind != Independence::Kind::Proved)
+      if (target == Target::Host && found.kind != Independence::Kind::Proved)
         types.push_back(unary(UnaryOp::Not, trait(Builtin::RunsInOrder, {draft_.space})));
       for (Candidate& candidate : find_candidates(nest, target, cases.at(target)))
         add_versions(std::move(candidate), target, types, cases.at(target), nest);
@@ -272,7 +283,8 @@ class LaunchScheduler {
   /// The launcher's own statements, in a better order or grouping.
   void keep_body(const Nest& nest, const LayoutCases& on_host,
                  const std::optional<LayoutCases>& on_gpu) {
-    launch_.operations = nest.commutes() ? operations_of(nest.body).value_or(0) : 0;
+    launch_.operations =
+        nest.commutes() && !accumulates_array() ? operations_of(nest.body).value_or(0) : 0;
     const bool has_partials = launch_.pattern == Pattern::Reduce && launch_.operations > 0;
     if (nest.ranges.size() == 1 && !has_partials) {
       if (launch_.operations > 0) launch_.schedule = Schedule::Brief;
@@ -324,6 +336,7 @@ class LaunchScheduler {
   Span span_;
   const KnownCall* known_;
   Draft draft_;
+  std::optional<Expr> failure_;
 };
 
 }  // namespace

@@ -197,7 +197,7 @@ std::vector<Expr> check_short_extents(const Function& launcher, const Module& mo
     const Symbol& view = module[id];
     const ShortExtents extents = view.type.extents();
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-      if (extents[axis] == 0) continue;
+      if (extents[axis] == 0 || view.column || view.has_static_extents) continue;
       const Span span = view.span;
       const Expr actual = intrinsic(Builtin::Extent, int_type(), span,
                                     {module.variable(id, span), integer(axis, span)});

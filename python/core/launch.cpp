@@ -42,7 +42,8 @@ nb::object python_result(const ir::Type& type, const pk2cpp_number*& next) {
   if (const auto* list = type.as<ir::FixedListType>()) {
     nb::list items;
     for (int i = 0; i < list->length; ++i) items.append(python_result(list->element, next));
-    return items;
+    const std::string dtype(ir::name_of(ir::innermost_of(type).scalar()));
+    return nb::module_::import_("numpy").attr("array")(items, dtype);
   }
   if (type.is(ir::TypeKind::Tuple)) {
     nb::list items;

@@ -23,6 +23,7 @@
 #include <pk2cpp/kernels/atomic.hpp>
 #include <pk2cpp/kernels/bounds.hpp>
 #include <pk2cpp/kernels/checked.hpp>
+#include <pk2cpp/kernels/exact_sum.hpp>
 #include <pk2cpp/kernels/fast_math.hpp>
 #include <pk2cpp/kernels/half.hpp>
 #include <pk2cpp/kernels/integers.hpp>

@@ -47,13 +47,16 @@ template <class Policy, class OutView>
 void move(const Policy& policy, const OutView& out, double length, std::int64_t wall) {
   pk::require_extent(pk::extent(out, 1), 2, "axis 1 of 'out'", "move needs");
   pk::require_covers(out, policy, "out", "declared_classes.py:53");
-  pk::open_console(policy);
-  Kokkos::parallel_for("move", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+  const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
     const Ball ball = program::Ball_add(Ball{i * half(length), 1.0}, 0.5);
     const Ball bounce_result = program::bounce(ball, length, wall);
     out(i, 0) = bounce_result.x;
     out(i, 1) = bounce_result.speed;
-  });
+  };
+  pk::open_console(policy);
+  if (!pk::ran_in_place<pk::Operations<19>>(policy, body)) {
+    Kokkos::parallel_for("move", policy, body);
+  }
   pk::flush_console(policy);
 }
 

@@ -91,8 +91,7 @@ template <class Policy, class GridView, class OutView>
 void rebind(const Policy& policy, const GridView& grid, const OutView& out) {
   pk::require_covers(out, policy, "out", "names_and_bindings.py:46");
   program::check_rebind(policy, grid);
-  pk::open_console(policy);
-  Kokkos::parallel_for("rebind", policy, KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
+  const auto body = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
     pk::Subview<double, 1> row = pk::subview(grid, 0, pk::Slice());
 
     // A list of integers becomes one of floats.
@@ -114,7 +113,10 @@ void rebind(const Policy& policy, const GridView& grid, const OutView& out) {
       pk::fail("max() of an empty sequence");
     }
     out(i, j) = signed_(picked) + signed_2(max_so_far + (i >= 1 && i < 3));
-  });
+  };
+  pk::open_console(policy);
+  const auto walk = pk::walk<pk::Along<1>>(policy, body);
+  Kokkos::parallel_for("rebind", walk.range(policy), walk);
   pk::flush_console(policy);
 }
 

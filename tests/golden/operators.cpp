@@ -39,25 +39,27 @@ void on_integers(const Policy& policy, const LeftView& left, const RightView& ri
                  const OutView& out) {
   pk::require_covers(out, policy, "out", "operators.py:10");
   program::check_on_integers(policy, left, right, out);
+  const auto body = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
+    const std::int64_t a = left(i);
+    const std::int64_t b = right(j);
+    const std::int64_t quotient = pk::floordiv(a, b);
+    const std::int64_t remainder = pk::mod(a, b);
+    const auto row = pk::subview(out, i, j, pk::Slice());
+    row(0) = pk::floordiv(a, b);
+    row(1) = pk::mod(a, b);
+    row(2) = 100 * quotient + remainder;
+    row(3) = pk::power(a, pk::abs(b)) - pk::power(-2, j);
+    row(4) = pk::shift_left(a, j) + pk::shift_right(a, j) + ((a ^ (b & 6)) | (~a & 1));
+    row(5) = (a != 0 ? b : a) * 10 + (a != 0 ? a : b);
+    row(6) = (-4 < a && (a <= b && b != 3)) + std::int64_t{2} * ((a > 0 || b > 0) && a == 0);
+    row(7) = a != 7 ? pk::min(a, b, 1) * pk::max(a, b)
+             : static_cast<std::int64_t>(pk::rint(pk::true_divide(a, b)));
+  };
   pk::open_console(policy);
-  Kokkos::parallel_for(
-      "on_integers", policy,
-      KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
-        const std::int64_t a = left(i);
-        const std::int64_t b = right(j);
-        const std::int64_t quotient = pk::floordiv(a, b);
-        const std::int64_t remainder = pk::mod(a, b);
-        const auto row = pk::subview(out, i, j, pk::Slice());
-        row(0) = pk::floordiv(a, b);
-        row(1) = pk::mod(a, b);
-        row(2) = 100 * quotient + remainder;
-        row(3) = pk::power(a, pk::abs(b)) - pk::power(-2, j);
-        row(4) = pk::shift_left(a, j) + pk::shift_right(a, j) + ((a ^ (b & 6)) | (~a & 1));
-        row(5) = (a != 0 ? b : a) * 10 + (a != 0 ? a : b);
-        row(6) = (-4 < a && (a <= b && b != 3)) + std::int64_t{2} * ((a > 0 || b > 0) && a == 0);
-        row(7) = a != 7 ? pk::min(a, b, 1) * pk::max(a, b)
-                 : static_cast<std::int64_t>(pk::rint(pk::true_divide(a, b)));
-      });
+  const auto walk = pk::walk<pk::Along<1>, pk::Operations<102>>(policy, body);
+  if (!walk.ran_in_place()) {
+    Kokkos::parallel_for("on_integers", walk.range(policy), walk);
+  }
   pk::flush_console(policy);
 }
 

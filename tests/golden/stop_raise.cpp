@@ -13,12 +13,15 @@ using Space = Kokkos::DefaultExecutionSpace;
 template <class Policy, class PressureView>
 void check(const Policy& policy, const PressureView& pressure) {
   pk::require_covers(pressure, policy, "pressure", "stop_raise.py:7");
-  pk::open_console(policy);
-  Kokkos::parallel_for("check", policy, KOKKOS_LAMBDA(const std::int64_t i) {
+  const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
     if (pressure(i) < 0.0) {
       pk::fail("{}: ValueError: the pressure of cell {} is {}", "stop_raise.py:8", i, pressure(i));
     }
-  });
+  };
+  pk::open_console(policy);
+  if (!pk::ran_in_place<pk::Operations<4>>(policy, body)) {
+    Kokkos::parallel_for("check", policy, body);
+  }
   pk::flush_console(policy);
 }
 

@@ -138,6 +138,41 @@ void functors() {
   EXPECT(host(count)() + host(twice)(0), 2 + 5);
 }
 
+template <class Launch>
+bool throws(const char* message, const Launch& launch) try {
+  return launch(), false;
+} catch (const pk2cpp::Error& error) {
+  return std::string(error.what()).find(message) != std::string::npos;
+}
+
+void records() {
+  kernels::STAR star;
+  star.kind = 7;
+  star.x = {{1, 2, 3}};
+  star.mass = 2;
+  const auto stars = filled(6, star);
+  kernels::coast(2, Kokkos::subview(stars, Kokkos::make_pair(1, 4)), 0.25);
+  EXPECT(host(stars)(0).x[2] + host(stars)(2).x[2], 3 + 3.5);
+  EXPECT(host(stars)(1).spins[1].rates[1][0], 7);
+  EXPECT(kernels::centre(6, Kokkos::View<const kernels::STAR*>(stars))[1], 26);
+  kernels::coast(0, Kokkos::View<kernels::STAR*>(), 1.0);
+
+  star.mass = -1;
+  const auto wrong = filled(100000, star);
+  EXPECT(throws("ValueError: a mass is negative", [&] { kernels::centre(100000, wrong); }), true);
+}
+
+void lengths_and_halves() {
+  const auto out = filled(2, 0.0);
+  kernels::stretch(2, out, Kokkos::View<double* [2]>("plane", 2));
+  kernels::stretch(1, out, Kokkos::View<double[1][5]>("states"));
+  EXPECT(host(out)(0) + 100 * host(out)(1), 410);
+  kernels::widen(2, out, filled<std::uint16_t>(2, 0x3e00));
+  EXPECT(host(out)(1), 1.5);
+  const auto negative = filled<std::uint16_t>(2, 0xbe00);
+  EXPECT(throws("kernels.py", [&] { kernels::widen(2, out, negative); }), true);
+}
+
 void dataflow_programs() {
   const auto y = filled(3, 0.0);
   run_program(filled(3, 1.5), y);
@@ -169,6 +204,8 @@ int main() try {
   sources_of_types();
   scans_and_teams();
   functors();
+  records();
+  lengths_and_halves();
   dataflow_programs();
   labels_for_tools();
   return failures;

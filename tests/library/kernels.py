@@ -2,7 +2,11 @@
 
 import math
 
+import numpy as np
 import pykokkos as pk
+
+SPIN = np.dtype([("up", "?"), ("rates", "f4", (2, 2))])
+STAR = np.dtype([("kind", "i1"), ("x", "f8", 3), ("spins", SPIN, 2), ("mass", "f8")], align=True)
 
 
 @pk.workunit
@@ -59,6 +63,37 @@ def offsets(i: int, before: pk.Acc[int], final: bool, starts: pk.View1D[pk.int64
 def count_threads(team: pk.TeamMember, threads: pk.Acc[int], visits: pk.View2D[int]):
     pk.atomic_add(visits, [team.league_rank(), team.team_rank()], 1)
     threads += 1
+
+
+def push(star, by):
+    star["x"] += by * star["mass"]
+
+
+@pk.workunit
+def coast(i: int, stars: pk.View1D[STAR], dt: float):
+    push(stars[i], dt)
+    stars[i]["spins"][1]["rates"][1, 0] = stars[len(stars) - 1]["kind"]
+
+
+@pk.workunit
+def centre(i: int, moment: pk.Acc[pk.View1D[float, 3]], stars: pk.View1D[STAR]):
+    if stars["mass"][i] < 0:
+        raise ValueError("a mass is negative")
+    moment += stars[i]["mass"] * stars[i]["x"]
+
+
+# Its lengths are the static extents of its views.
+@pk.workunit
+def stretch(i: int, out: pk.View1D[float], x: pk.View2D[float]):
+    way = x[i] - 1
+    out[i] = way @ way + len(way)
+
+
+@pk.workunit
+def widen(i: int, out: pk.View1D[float], halves: pk.View1D[np.float16]):
+    if halves[i] < 0:
+        raise ArithmeticError
+    out[i] = halves[i]
 
 
 @pk.functor

@@ -166,3 +166,18 @@ def test_a_pattern_that_fails_binds_nothing():
                 out[i] = kept
 
     assert_agrees(kernel, 4, out=np.zeros(4))
+
+
+def test_an_exact_sum_is_rounded_once():
+    def kernel(i, out, terms):
+        out[i] = math.fsum(terms[i])
+
+    chance = np.random.default_rng(0)
+    scales = chance.integers(-1080, 960, (400, 1)) + chance.integers(0, 60, (400, 9))
+    terms = np.ldexp(chance.normal(size=(400, 9)), scales)
+    terms[::2, 0] = -terms[::2, 1:].sum(axis=1)
+    terms[:4] = 0
+    terms[1:4, :3] = [1, 2**-53, 2**-200], [-1, -(2**-53), 0], [1, np.inf, 2]
+    out = np.zeros(400)
+    pk.parallel_for(400, kernel, out=out, terms=terms)
+    assert out.tolist() == [math.fsum(row) for row in terms]

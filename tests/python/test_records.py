@@ -55,6 +55,34 @@ def test_records_of_two_axes_from_tuples_and_by_attribute():
     )
 
 
+def test_records_are_chosen_returned_and_copied(any_space):
+    def heavier(first, second):
+        if first["m"] > second["m"]:
+            first, second = second, first
+        return second
+
+    def kernel(i, p, q):
+        best = p[0] if i % 2 else p[1]
+        for j in range(i):
+            best = heavier(best, p[j])
+        kept = q[i].copy()
+        kept["x"] *= 2
+        kept["spin"]["rate"] = 0.1
+        q[i] = best
+        q[i]["x"] += kept["x"] + kept["spin"]["rate"]
+
+    assert_agrees(kernel, 5, p=particles(5, True)[[2, 0, 4, 1, 3]], q=particles(5, False))
+
+
+def test_a_view_of_records_may_be_annotated(any_space):
+    layout = np.dtype(FIELDS)
+
+    def kernel(i: int, p: pk.View1D[layout]):
+        p[i]["m"] *= 2
+
+    assert_agrees(kernel, 3, p=particles(3, False))
+
+
 def test_unknown_fields_and_objects_are_refused():
     def misspelt(i, p):
         p[i]["mass"] = 1
@@ -178,6 +206,50 @@ def test_enumerations_and_match(any_space, scheme):
                 out[i] += 0.25
 
     assert_agrees(kernel, 5, kind=np.array([2, 1, 3, 0, 7]), scheme=scheme, out=np.zeros(5))
+
+
+@dataclasses.dataclass(frozen=True)
+class Material:
+    density: float
+    scheme: Scheme = Scheme.UPWIND
+    axis: np.ndarray = dataclasses.field(default_factory=lambda: np.ones(2))
+
+    @classmethod
+    def like_water(cls):
+        return cls(1000.0)
+
+    def weight(self, volume):
+        return self.density * volume * (2 if self.scheme is Scheme.CENTRED else 1) + self.axis[1]
+
+
+def test_objects_of_the_host_are_chosen_at_run_time(any_space):
+    def kernel(i, kind, materials, out):
+        material = materials[kind[i]]
+        if i == 3:
+            material = materials[0]
+        out[i] = material.weight(2.0), Material.like_water().weight(i), Cell(2 * (i % 2))
+
+    materials = [Material(2), Material(7.5, Scheme.CENTRED, np.array([0.0, 4.0]))]
+    assert_agrees(
+        kernel, 4, kind=np.array([1, 0, -1, 1]), materials=materials, out=np.zeros((4, 3))
+    )
+
+
+def test_an_object_of_the_host_that_may_change_is_not_copied():
+    def kernel(i, points):
+        point = points[i]
+        point.x = 1.0
+
+    with pytest.raises(pk.TranslationError, match="its field 'x' is changed"):
+        pk.parallel_for(2, kernel, points=[Vec(0.0), Vec(2.0)])
+
+
+def test_a_value_that_no_member_has(any_space):
+    def kernel(i, out):
+        out[i] = Cell(i)
+
+    with pytest.raises(ValueError, match="Cell"):
+        pk.parallel_for(2, kernel, out=np.zeros(2))
 
 
 def test_objects_in_a_list_keep_their_identity(any_space):

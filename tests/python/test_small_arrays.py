@@ -356,3 +356,20 @@ def searches(i, x):
 def test_what_would_take_a_half_for_its_bits_is_refused(kernel):
     with pytest.raises(pk.TranslationError, match="float16"):
         pk.parallel_for(1, kernel, x=np.zeros(2, np.float16))
+
+
+def test_complex_matrices(any_space):
+    def kernel(i, out, a, b):
+        out[i] = np.linalg.solve(a[i], b[i]) + np.linalg.det(a[i]) * np.linalg.inv(a[i])[0]
+
+    a = random(4, 3, 3) + 1j * random(4, 3, 3, seed=1)
+    assert_agrees(kernel, 4, out=np.zeros((4, 3), complex), a=a, b=random(4, 3))
+
+
+def test_an_annotation_makes_the_accumulator_an_array(any_space):
+    def kernel(i, j, most: pk.Acc[pk.View1D[float, 3]], x):
+        most = np.maximum(most, x[i, j])
+
+    x = random(300, 70, 3)
+    found = pk.parallel_reduce((300, 70), kernel, x=x, reducer=pk.Max)
+    np.testing.assert_array_equal(found, x.max(axis=(0, 1)), strict=True)

@@ -22,17 +22,18 @@ enum class Creation {
 
 Catalogue::Handler creator(Creation creation, const Conventions& conventions);
 
-std::optional<Scalar> dtype_of(Invocation& call, const Value& dtype,
-                               const Conventions& conventions);
+/// The type of the elements as they are stored.
+std::optional<Type> dtype_of(Invocation& call, const Value& dtype, const Conventions& conventions);
 /// Nothing for None.
 std::optional<Type> named_dtype(Context& cx, const Value& dtype);
 ir::ShortExtents short_extents_of(const Context& cx, const std::vector<Expr>& extents);
-Scalar dtype_or_real(Invocation& call, const Value& dtype, const Conventions& conventions);
+Named dtype_name(const Type& number);
+Type dtype_or_real(Invocation& call, const Value& dtype, const Conventions& conventions);
 ir::Layout layout_of(Invocation& call, const Value& layout, const Conventions& conventions);
 std::vector<Expr> extents_of(Context& cx, const Value& shape);
-Expr zeros(Invocation& call, const Value& shape, Scalar element, ir::Layout layout);
+Expr zeros(Invocation& call, const Value& shape, const Type& element, ir::Layout layout);
 
-/// Refuses what is no Array.
+/// Refuses what is no Array, or one of float16, with which the host does no arithmetic.
 Expr array_of(Context& cx, const Value& value);
 
 }  // namespace pk2cpp::frontend::common

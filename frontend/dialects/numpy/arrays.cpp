@@ -8,8 +8,10 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/library.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/short_axes.hpp"
+#include "ir/walk.hpp"
 
 namespace pk2cpp::frontend::numpy {
 namespace {
@@ -29,10 +31,10 @@ Value arange(Invocation& call) {
   const Type type =
       common_type(cx, bounds).scalar() < Scalar::Float32 ? ir::int_type() : ir::float_type();
   for (Expr& bound : bounds) bound = convert(cx, bound, type);
-  return call.result(
-      Builtin::Arange,
-      Type::array(dtype_of(call, dtype, conventions).value_or(type.scalar()), 1, ir::Layout::Right),
-      std::move(bounds));
+  const Type element = dtype_of(call, dtype, conventions).value_or(type);
+  if (element.is_half()) cx.unsupported(dtype.span, "arange() of float16");
+  return call.result(Builtin::Arange, Type::array(element.scalar(), 1, ir::Layout::Right),
+                     std::move(bounds));
 }
 
 Value linspace(Invocation& call) {
@@ -44,11 +46,23 @@ Value linspace(Invocation& call) {
                       integer_of(cx, given[2], "the count")});
 }
 
+bool may_be_field(Context& cx, const Expr& array, ir::SymbolSet seen = {}) {
+  if (array.is(Builtin::Subview)) return may_be_field(cx, array[0], seen);
+  const auto* variable = array.as<ir::Variable>();
+  if (variable == nullptr) return is_field_of_records(cx, array);
+  const auto [first, last] = cx.round.origins.equal_range(variable->symbol);
+  return seen.insert(variable->symbol).second && std::any_of(first, last, [&](const auto& origin) {
+           return may_be_field(cx, origin.second, seen);
+         });
+}
+
 Value reshape(Invocation& call) {
   const Values& given = call.variadic(2);
   const Expr array = array_of(call.cx, given[0]);
   if (array.type().get<ir::ArrayType>().layout != ir::Layout::Right)
     call.cx.unsupported(call.span(), "reshaping an array that may not be in row-major order");
+  if (may_be_field(call.cx, array))
+    call.cx.unsupported(call.span(), "reshaping a field of records, which NumPy may copy or not,");
   std::vector<Expr> operands =
       extents_of(call.cx, given.size() == 2
                               ? given[1]
@@ -95,11 +109,11 @@ std::optional<Value> array_attribute(Context& cx, const Expr& array, const std::
   }
   if (name == "size") return ir::intrinsic(Builtin::Size, ir::int_type(), span, {array});
   if (name == "ndim") return ir::integer(type.rank(), span);
-  if (name == "dtype") return Value(Named{fmt::format("np.{}", ir::name_of(type.scalar()))}, span);
+  if (name == "dtype") return Value(dtype_name(type.element()), span);
   if (name == "data" && type.is(TypeKind::Array)) return array;
   if (name == "T" && type.is(TypeKind::Array))
     return ir::intrinsic(Builtin::Transpose,
-                         Type::array(type.scalar(), type.rank(), ir::Layout::Stride), span,
+                         ir::ArrayType{type.element(), type.rank(), ir::Layout::Stride}, span,
                          {array});
   if (name != "shape") return std::nullopt;
   const std::vector<Expr> shape = ArrayValue::whole(hold(cx, array, "array")).shape();
@@ -127,8 +141,8 @@ void add_arrays(Catalogue& catalogue) {
   catalogue.add({"array.fill"}, Host, [](Invocation& call) {
     const Values given = call.bind({"self", "value"}, 2);
     const Expr array = *given[0].as<Expr>();
-    return call.perform(Builtin::Fill, {array, convert(call.cx, number_of(call.cx, given[1]),
-                                                       Type::number(array.type().scalar()))});
+    return call.perform(Builtin::Fill, {array, as_stored(call.cx, number_of(call.cx, given[1]),
+                                                         array.type().element())});
   });
 }
 

@@ -5,6 +5,7 @@
 #include "frontend/dialects/numpy/arrays.hpp"
 #include "frontend/dialects/numpy/linear_algebra.hpp"
 #include "frontend/dialects/numpy/numbers.hpp"
+#include "frontend/dialects/numpy/records.hpp"
 #include "frontend/dialects/numpy/reductions.hpp"
 #include "frontend/dialects/numpy/small_arrays.hpp"
 #include "frontend/lower/annotations.hpp"
@@ -23,8 +24,8 @@ class NumPyDialect final : public Dialect {
     common::add_number_type(catalogue, "np.double", Type::number(Scalar::Float64));
     common::add_number_type(catalogue, "np.float16", ir::half_type());
     catalogue.entry("np.float16").is_elementwise = true;
-    for (const auto add :
-         {add_number_functions, add_arrays, add_small_arrays, add_reductions, add_linear_algebra})
+    for (const auto add : {add_number_functions, add_arrays, add_small_arrays, add_reductions,
+                           add_linear_algebra, add_records})
       add(catalogue);
   }
 

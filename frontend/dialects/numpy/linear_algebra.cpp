@@ -9,6 +9,7 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/elements.hpp"
 #include "frontend/lower/operators.hpp"
+#include "frontend/types/promotion.hpp"
 
 namespace pk2cpp::frontend::numpy {
 namespace {
@@ -96,9 +97,9 @@ Catalogue::Handler of_square_matrix(Builtin builtin) {
     Type element = Type::number(Scalar::Float32);
     for (const Expr& operand : operands) {
       const Type& own = ir::innermost_of(operand.type());
-      if (ir::is_complex(own.scalar()) || own.is_half())
-        cx.unsupported(call.span(), fmt::format("'{}' of {}", call.name(), ir::to_string(own)));
-      if (!own.is(Scalar::Float32)) element = Type::number(Scalar::Float64);
+      if (own.is_half()) cx.unsupported(call.span(), fmt::format("'{}' of float16", call.name()));
+      element =
+          *join(element, own.scalar() < Scalar::Float32 ? Type::number(Scalar::Float64) : own);
     }
     for (Expr& operand : operands)
       operand = convert(cx, operand, ir::small_array_type(element, ir::shape_of(operand.type())));

@@ -249,7 +249,7 @@ std::optional<Value> kernel_array_attribute(Context& cx, const Expr& array, cons
   const Type& type = array.type();
   const Type& element = type.is(TypeKind::View) ? type.element() : ir::innermost_of(type);
   if (name == "T") return transposed(cx, array, span);
-  if (name == "dtype") return Value(Named{"np." + ir::to_string(element)}, span);
+  if (name == "dtype") return Value(common::dtype_name(element), span);
   if (name == "real" || name == "imag") {
     if (name == "real" && !ir::is_complex(element.scalar())) return array;
     const Value parts = map_elements(cx, {array}, span, [&cx, name, span](const Values& x) {

@@ -4,7 +4,9 @@
 #include <span>
 
 #include "frontend/lower/annotations.hpp"
+#include "frontend/lower/record_types.hpp"
 #include "frontend/syntax/limits.hpp"
+#include "frontend/types/matching.hpp"
 
 namespace pk2cpp::frontend::pykokkos {
 namespace {
@@ -27,11 +29,26 @@ std::optional<Type> type_of_annotation(const std::string& path, const std::vecto
   if (path == "pk.TeamMember") return ir::TeamType{};
   const bool of_numbers = items.size() == 1 && items[0].is(TypeKind::Number);
   if (path == "pk.Acc" && of_numbers) return items[0];
+  if (path == "pk.Acc" && items.size() == 1) return as_small_array(items[0]);
   const std::optional<int> rank = view_rank(path);
-  if (rank && of_numbers) return Type::view(element_for(items[0]), *rank);
+  if (rank && of_numbers) {
+    return items[0].is_half() ? ir::ViewType{ir::half_bits_type(), *rank}
+                              : Type::view(element_for(items[0]), *rank);
+  }
   const bool open = path == "pk.View" || path == "pk.cpp_auto" || path == "pk.Acc" ||
                     path.starts_with("pk.Random_") || (rank && items.empty());
   return open ? std::optional(Type{}) : std::nullopt;
+}
+
+std::optional<Type> view_of_records(Context& cx, const syntax::Expr& annotation, Scope* scope) {
+  if (!annotation.present() || annotation.is(syntax::ExprKind::Binary)) return std::nullopt;
+  const Value value = annotation_value(cx, annotation, scope);
+  const auto* named = value.as<Named>();
+  const std::optional<int> rank =
+      named != nullptr && named->arguments.size() == 1 ? view_rank(named->path) : std::nullopt;
+  const auto dtype = rank ? record_type_in(named->arguments[0]) : nullptr;
+  if (!dtype) return std::nullopt;
+  return ir::ViewType{struct_of(cx, dtype, annotation.span), *rank};
 }
 
 Scalar element_for(const Type& number) {

@@ -8,6 +8,9 @@ namespace pk2cpp::frontend::pykokkos {
 /// For Dialect::annotation_type.
 std::optional<Type> type_of_annotation(const std::string& path, const std::vector<Type>& items);
 
+/// Nothing unless it is like `pk.View1D[PARTICLE]`, with a structured dtype.
+std::optional<Type> view_of_records(Context& cx, const syntax::Expr& annotation, Scope* scope);
+
 /// What a view of this number holds. `int` means 32 bits there.
 Scalar element_for(const Type& number);
 

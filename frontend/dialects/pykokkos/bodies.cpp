@@ -22,17 +22,24 @@ using ir::Reducer;
 
 Type accumulator_type(Context& cx, const Body& body, const syntax::Parameter& parameter,
                       Reducer reducer, bool& inferred) {
+  Type type = lower_annotation(cx, parameter.annotation, body.closure.scope);
   if (body.accumulator.is_small_array()) {
-    const Scalar element = ir::innermost_of(body.accumulator).scalar();
+    if (type.is_small_array() && type != body.accumulator)
+      cx.refuse(Diag::ReducerMismatch, parameter.span,
+                "'{}' is annotated {}, but its initial value is {}", parameter.name,
+                ir::to_string(type), ir::to_string(body.accumulator));
+    type = body.accumulator;
+  }
+  if (type.is_small_array()) {
+    const Scalar element = ir::innermost_of(type).scalar();
     if (body.parameters.accumulators.size() > 1 || reducer > Reducer::Max ||
         ir::bit_width(element) < 32 || (ir::is_complex(element) && reducer > Reducer::Prod)) {
       cx.refuse(Diag::ReducerMismatch, parameter.span,
                 "an array can be the one accumulator of a sum, product, minimum or maximum, with "
                 "elements of 32 bits or more");
     }
-    return body.accumulator;
+    return type;
   }
-  Type type = lower_annotation(cx, parameter.annotation, body.closure.scope);
   inferred = type.is(TypeKind::None);
   const bool bitwise = reducer == Reducer::BAnd || reducer == Reducer::BOr;
   const bool logical = reducer == Reducer::LAnd || reducer == Reducer::LOr;

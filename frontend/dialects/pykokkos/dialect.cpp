@@ -21,6 +21,7 @@
 #include "frontend/lower/formats.hpp"
 #include "frontend/lower/functions.hpp"
 #include "frontend/lower/library.hpp"
+#include "frontend/lower/record_types.hpp"
 
 namespace pk2cpp::frontend::pykokkos {
 namespace {
@@ -132,6 +133,10 @@ class PyKokkosDialect final : public Dialect {
   std::optional<Type> annotation_type(const Named& annotation,
                                       const std::vector<Type>& items) const override {
     if (annotation.path == "pk.Philox") return ir::PhiloxType{};
+    // A running Python shows a structured dtype as typing.Any.
+    if (items.size() == 1 &&
+        (record_type_in(annotation.arguments[0]) || annotation.arguments[0].is("typing.Any")))
+      return type_of_annotation(annotation.path, {});
     if (items.size() < 2) return type_of_annotation(annotation.path, items);
     return with_stated_extents(type_of_annotation(annotation.path, {items[0]}),
                                annotation.arguments);

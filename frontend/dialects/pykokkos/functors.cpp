@@ -71,7 +71,7 @@ Type annotation_of(Context& cx, const Field& field) {
 }
 
 Type as_field(const Type& type) {
-  return type.is(TypeKind::View) ? Type::array(type.scalar(), type.rank(), ir::Layout::Right)
+  return type.is(TypeKind::View) ? ir::ArrayType{type.element(), type.rank(), ir::Layout::Right}
                                  : type;
 }
 
@@ -163,6 +163,10 @@ std::vector<TypeSet> field_types(Context& cx, const Class& type, const Example& 
     const auto is_reader = [&](const Closure& method) { return reads(method, field); };
     const std::optional<Type> stated = type_of(cx, field, example);
     if (!stated && std::ranges::any_of(workunits, is_reader)) {
+      if (field.annotation != nullptr && view_of_records(cx, *field.annotation, field.scope))
+        cx.refuse(Diag::BadAnnotation, field.span,
+                  "a library's functor cannot hold records; pass '{}' to its workunits",
+                  field.name);
       cx.refuse(Diag::BadAnnotation, field.span,
                 "a library needs the type of the field '{}'; annotate it, construct the class in "
                 "this file, or use --signature",

@@ -1,6 +1,7 @@
 #include "frontend/dialects/pykokkos/launchers.hpp"
 
 #include "frontend/dialects/pykokkos/annotations.hpp"
+#include "frontend/dialects/pykokkos/record_arguments.hpp"
 #include "frontend/lower/bindings.hpp"
 #include "frontend/lower/classes.hpp"
 #include "frontend/lower/conversions.hpp"
@@ -81,6 +82,8 @@ void build_launcher(Context& cx, const Closure& workunit, const Signature& signa
       } else if (parameter == &output_parameter()) {
         frame.function.parameters.push_back(
             cx.add_temporary("output", signature.arguments.at(parameter->name), definition.span));
+      } else if (is_view_of_records(cx, signature.arguments.at(parameter->name))) {
+        receive_records(cx, *parameter, signature.arguments.at(parameter->name));
       } else {
         frame.function.parameters.push_back(receive(
             cx, *parameter, signature.arguments.at(parameter->name), workunit.scope, false));

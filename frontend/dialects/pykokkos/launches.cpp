@@ -20,6 +20,8 @@
 #include "frontend/lower/functions.hpp"
 #include "frontend/lower/library.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/record_types.hpp"
+#include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/short_axes.hpp"
 #include "frontend/syntax/limits.hpp"
@@ -55,7 +57,7 @@ class Launch {
     }
     const Leading leading = leading_parameters(cx_, workunit_, signature, span);
     match_arguments(leading, signature);
-    if (settings_.empty()) launches_seen(cx_).emplace(workunit_.definition, signature);
+    remember(signature);
 
     const Frame& launcher = launcher_for(cx_, workunit_, signature, settings_, span);
     if (launcher.failed_result) throw Refusal{};
@@ -85,6 +87,17 @@ class Launch {
   [[noreturn]] void refuse(Span span, const std::string& text, Span declaration) {
     cx_.report(Diag::BadLaunch, span, text).note(declaration, "it is declared here");
     throw Refusal{};
+  }
+
+  /// For a library, to which C++ can give records but nothing else that is no argument here.
+  void remember(Signature signature) {
+    for (const auto& [name, value] : settings_) {
+      const Class* type = class_of(cx_, value);
+      if (type == nullptr || type->form != Class::Form::RecordArray) return;
+      signature.arguments[name] =
+          ir::ViewType{struct_of(cx_, type->dtype, value.span), static_cast<int>(type->rank)};
+    }
+    launches_seen(cx_).emplace(workunit_.definition, std::move(signature));
   }
 
   /// PyKokkos ignores a keyword that names an accumulator. Any value but zero would be taken for a
@@ -244,7 +257,7 @@ class Launch {
     const Builtin access = parameter.written ? Builtin::ForWriting : Builtin::ForReading;
     return ir::intrinsic(
         access, type, value.span(),
-        {value.type().is(TypeKind::List) ? to_array(cx_, value, type.scalar()) : value, *policy_});
+        {value.type().is(TypeKind::List) ? to_array(cx_, value, type.element()) : value, *policy_});
   }
 
   Context& cx_;
@@ -346,7 +359,7 @@ Value reduce_to_array(Invocation& call, const Value& workunit, Signature signatu
     const Override as_kernel(cx.frame->nest, Nest::Flat);
     joined = with_initial_value(cx, result, start, signature.reducers);
   }
-  return to_array(cx, as_host_list(cx, *joined), initial.type().scalar());
+  return to_array(cx, as_host_list(cx, *joined), std::nullopt);
 }
 
 Value launch(Invocation& call) {
@@ -390,9 +403,11 @@ Value launch(Invocation& call) {
   initial = hold(cx, initial);
   if (initial.is(TypeKind::Array))
     return reduce_to_array(call, workunit, signature, policy, *initial.as<Expr>());
-  return with_initial_value(
-      cx, Launch(cx, workunit, std::move(call.arguments)).lower(signature, policy), initial,
-      signature.reducers);
+  const Value result = Launch(cx, workunit, std::move(call.arguments)).lower(signature, policy);
+  if (!is_kernel_array(result)) return with_initial_value(cx, result, initial, signature.reducers);
+  if (!initial.is("None"))
+    cx.refuse(Diag::BadLaunch, initial.span, "an array is the initial value of an array");
+  return cx.module.hosted ? result : to_array(cx, as_host_list(cx, hold(cx, result)), std::nullopt);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "frontend/dialects/pykokkos/functors.hpp"
 #include "frontend/dialects/pykokkos/launchers.hpp"
 #include "frontend/dialects/pykokkos/signatures.hpp"
+#include "frontend/dialects/pykokkos/static_extents.hpp"
 #include "frontend/lower/annotations.hpp"
 #include "frontend/lower/functions.hpp"
 #include "frontend/state/selection.hpp"
@@ -97,10 +98,14 @@ class Library {
         std::string key = key_of(Value(workunit, definition.span));
         for (const auto& entry : draft.signature.arguments) key += key_of(entry.second);
         for_each_suitable(cx_, key, draft.sets, [&](const TypeSet& set) {
-          const Frame* launcher = add(completed(workunit, draft.signature, set));
-          for (const SymbolId parameter : cx_.module[launcher->id].parameters)
-            cx_.module[parameter].integers_only |=
-                set.integers_only.contains(cx_.module[parameter].name);
+          for_each_length(cx_, workunit, completed(workunit, draft.signature, set),
+                          [&](const Signature& signature) {
+                            const Frame* launcher = add(signature);
+                            for (const SymbolId parameter : cx_.module[launcher->id].parameters)
+                              cx_.module[parameter].integers_only |=
+                                  set.integers_only.contains(cx_.module[parameter].name);
+                            return launcher;
+                          });
         });
       });
     };

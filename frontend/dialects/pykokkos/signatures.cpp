@@ -238,10 +238,12 @@ Draft draft_signature(Context& cx, const Closure& workunit, const Hints& hints,
   for (const syntax::Parameter* parameter : leading.rest) {
     const bool may_name_class =
         parameter->annotation.is(ExprKind::Name) || parameter->annotation.is(ExprKind::Attribute);
-    const std::optional<Type> declared =
-        may_name_class
-            ? declared_struct(cx, annotation_value(cx, parameter->annotation, workunit.scope))
-            : std::nullopt;
+    std::optional<Type> declared = view_of_records(cx, parameter->annotation, workunit.scope);
+    if (const syntax::Parameter* given = find_parameter(hints.declaration, parameter->name);
+        given != nullptr && !declared)
+      declared = view_of_records(cx, given->annotation, cx.scope);
+    if (may_name_class && !declared)
+      declared = declared_struct(cx, annotation_value(cx, parameter->annotation, workunit.scope));
     const Type type =
         declared ? *declared
                  : stated_type(cx, parameter->name, annotation(parameter), hints.declaration);

@@ -9,8 +9,8 @@ namespace {
 
 Expr keys_of(Context& cx, const Value& keys, int dimensions) {
   const int rank = dimensions == 1 ? 1 : 2;
-  if (!keys.is(TypeKind::Array) || keys.as<Expr>()->type().rank() != rank ||
-      ir::is_complex(keys.as<Expr>()->type().scalar())) {
+  if (!keys.is(TypeKind::Array) || keys.as<Expr>()->type().element().is_half() ||
+      keys.as<Expr>()->type().rank() != rank || ir::is_complex(keys.as<Expr>()->type().scalar())) {
     cx.refuse(Diag::BadCall, keys.span, "expected real keys of rank {}, found {}", rank,
               describe(keys));
   }

@@ -68,8 +68,8 @@ void mark_near_indices(const syntax::Block& body, Uses& uses) {
 }
 
 Leaning leaning_of(const Type& type) {
-  if (type.is(TypeKind::FixedList)) return leaning_of(type.element());
-  if (!type.is(TypeKind::Number) && !type.is(TypeKind::View)) return Leaning::None;
+  if (type.is(TypeKind::FixedList) || type.is(TypeKind::View)) return leaning_of(type.element());
+  if (!type.is(TypeKind::Number)) return Leaning::None;
   return ir::is_integer(type.scalar()) ? Leaning::Integer
          : ir::is_float(type.scalar()) ? Leaning::Float
                                        : Leaning::None;

@@ -63,8 +63,9 @@ void add_views(Catalogue& catalogue) {
   catalogue.add({"pk.set_default_precision"}, Host, [](Invocation& call) {
     if (call.cx.regions.current != call.cx.frame->region)
       call.cx.unsupported(call.span(), "a precision that is chosen at run time");
-    call.cx.defaults.precision =
-        dtype_or_real(call, call.bind({"precision"}, 1)[0], view_conventions);
+    const Type precision = dtype_or_real(call, call.bind({"precision"}, 1)[0], view_conventions);
+    if (precision.is_half()) call.cx.unsupported(call.span(), "a precision of float16");
+    call.cx.defaults.precision = precision.scalar();
     return none(call.span());
   });
   catalogue.add({"pk.get_default_precision"}, Host, [](Invocation& call) {

@@ -4,7 +4,6 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/library.hpp"
 #include "frontend/lower/order.hpp"
-#include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
 
@@ -36,7 +35,8 @@ Value copy_items(Invocation& call) {
                          exprs_of(source.arguments()));
     if (source.is(TypeKind::List))
       return subscript(cx, source, {call.result(Builtin::Slice, {})}, call.span());
-    if (source.is(TypeKind::Array) && source.as<Expr>()->type().rank() == 1) {
+    if (source.is(TypeKind::Array) && source.as<Expr>()->type().rank() == 1 &&
+        !source.as<Expr>()->type().element().is_half()) {
       return call.result(Builtin::ToList,
                          ir::ListType{Type::number(source.as<Expr>()->type().scalar())},
                          {*source.as<Expr>()});
@@ -84,16 +84,8 @@ Value exit(Invocation& call) {
 void add_builtins(Catalogue& catalogue) {
   using enum Where;
   catalogue.add_members({TypeKind::FixedList, TypeKind::List}, {"list"});
-  catalogue.add_decorators({"property", "staticmethod"}, Decorator::Function);
+  catalogue.add_decorators({"property", "staticmethod", "classmethod"}, Decorator::Function);
   catalogue.add_decorators({"functools.cache", "functools.lru_cache"}, Decorator::Cache);
-  catalogue.add_decorators({"dataclasses.dataclass"}, Decorator::Class);
-  catalogue.add({"dataclasses.replace"}, Anywhere, [](Invocation& call) {
-    Values& positional = call.arguments.positional;
-    if (positional.empty()) call.variadic(1);
-    const Value object = positional[0];
-    positional.erase(positional.begin());
-    return with_fields_replaced(call.cx, object, call.arguments);
-  });
   catalogue.add({"len"}, Anywhere, length);
   catalogue.add({"list", "tuple", "list.copy"}, Anywhere, copy_items);
   catalogue.add({"list.append"}, Host, append);
@@ -139,7 +131,6 @@ void add_builtins(Catalogue& catalogue) {
                            "bytes",
                            "callable",
                            "chr",
-                           "classmethod",
                            "compile",
                            "delattr",
                            "dict",

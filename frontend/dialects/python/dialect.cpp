@@ -1,6 +1,7 @@
 #include "frontend/dialects/python/dialect.hpp"
 
 #include "frontend/dialects/python/builtins.hpp"
+#include "frontend/dialects/python/declared_classes.hpp"
 #include "frontend/dialects/python/folds.hpp"
 #include "frontend/dialects/python/iterators.hpp"
 #include "frontend/dialects/python/numbers.hpp"
@@ -14,9 +15,10 @@ class PythonDialect final : public Dialect {
  public:
   void add_names(Catalogue& catalogue) const override {
     for (const char* module : {"math", "cmath", "sys", "time", "typing", "__future__", "itertools",
-                               "functools", "dataclasses", "enum"})
+                               "functools", "dataclasses", "enum", "collections"})
       catalogue.add_library(module, {module});
-    for (const auto add : {add_builtins, add_folds, add_iterators, add_numbers, add_text})
+    for (const auto add :
+         {add_builtins, add_declared_classes, add_folds, add_iterators, add_numbers, add_text})
       add(catalogue);
   }
 

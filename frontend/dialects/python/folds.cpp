@@ -62,6 +62,17 @@ Value sum(Invocation& call) {
   });
 }
 
+Value exact_sum(Invocation& call) {
+  Context& cx = call.cx;
+  constexpr int digits = 69;  // As in pk::ExactSum.
+  const Expr total =
+      cx.temporary("exact_sum", ir::zero(ir::FixedListType{ir::int_type(), digits}, call.span()));
+  iterate(cx, call.variadic(1, 1)[0], [&](const Value& item) {
+    call.perform(Builtin::AddExactly, {total, convert(cx, number_of(cx, item), ir::float_type())});
+  });
+  return call.result(Builtin::RoundedSum, ir::float_type(), {total});
+}
+
 Value any_or_all(Invocation& call) {
   Context& cx = call.cx;
   const bool wanted = call.name() == "any";
@@ -117,7 +128,8 @@ Value extreme(Invocation& call) {
     const Type item = container.type().is(TypeKind::List) ? container.type().element()
                                                           : Type::number(container.type().scalar());
     if (!item.is(TypeKind::Number) || ir::is_complex(item.scalar()) ||
-        (container.type().is(TypeKind::Array) && container.type().rank() != 1)) {
+        (container.type().is(TypeKind::Array) &&
+         (container.type().rank() != 1 || container.type().element().is_half()))) {
       cx.unsupported(call.span(), fmt::format("{}() of {}", call.name(), describe(container)));
     }
     return call.result(least ? Builtin::Least : Builtin::Greatest, item, {container});
@@ -145,6 +157,7 @@ Value extreme(Invocation& call) {
 
 void add_folds(Catalogue& catalogue) {
   catalogue.add({"sum", "math.prod"}, Where::Anywhere, sum);
+  catalogue.add({"math.fsum"}, Where::Anywhere, exact_sum);
   catalogue.add({"any", "all"}, Where::Anywhere, any_or_all);
   catalogue.add({"min", "max"}, Where::Anywhere, extreme);
 }

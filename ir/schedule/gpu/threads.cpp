@@ -60,7 +60,9 @@ Block batch_of(const Nest& nest, const Block& body, const Expr& first, const Exp
 
 std::optional<Alternative> with_team_copies(Nest nest, const Draft& draft) {
   const Scatters scatters(nest, draft);
-  if (scatters.views().empty() || !nest.accumulators.empty()) return std::nullopt;
+  if (scatters.views().empty() || !nest.accumulators.empty() ||
+      needs_console(nest.body, draft.module))
+    return std::nullopt;
   const Span span = nest.span;
   const auto number = [&](Integer value) { return integer(value, span); };
   const int batch = std::clamp(2 * largest_batch / draft.cost(nest.body).loads, 1, largest_batch);
@@ -164,7 +166,10 @@ Block thread_for_each(const Nest& nest, const Order& order, const Draft& draft) 
                        {domain, integer(order.fastest, span), integer(order.across, span)},
                        std::move(indices), nest.body, span, nest.accumulators, nest.label);
   const Cost cost = draft.cost(nest.body);
-  if (!cost.loops && nest.commutes())
+  const auto is_array = [&](const Accumulator& each) {
+    return draft.module[each.symbol].type.is(TypeKind::FixedList);
+  };
+  if (!cost.loops && nest.commutes() && std::ranges::none_of(nest.accumulators, is_array))
     launch.as<Parallel>()->operations = std::max(cost.operations, 1);
   return {std::move(launch)};
 }

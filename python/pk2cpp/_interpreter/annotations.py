@@ -94,6 +94,8 @@ class Untyped:
 @dataclass(frozen=True)
 class ViewOf:
     item: Number
+    shape: tuple[int, ...] = ()  # Of its last axes.
+    accumulates: bool = False
 
     def convert(self, value: Any) -> Any:
         return value.allocate(self.item.element) if isinstance(value, Untyped) else value
@@ -131,16 +133,16 @@ def number_named(path: str) -> Number | None:
 
 def number_type(value: Any) -> Number | None:
     if isinstance(value, np.dtype):
-        return Number(value)
+        return None if value.names else Number(value)
     return value if isinstance(value, Number) else number_named(library_name(value)[0])
 
 
-def _applied(path: str, items: list[Kind | None]) -> Kind | None:
+def _applied(path: str, items: list[Kind | None], subscripts: list[Any]) -> Kind | None:
     first = items[0] if items else None
     if path == "pk.Acc":
-        return replace(first, accumulates=True) if isinstance(first, Number) else None
+        return replace(first, accumulates=True) if isinstance(first, Number | ViewOf) else None
     if re.fullmatch(r"pk\.(Scratch)?View\d[Dd]", path):
-        return ViewOf(first) if isinstance(first, Number) else None
+        return ViewOf(first, tuple(subscripts[1:])) if isinstance(first, Number) else None
     return SequenceOf(tuple(items)) if path in ("list", "tuple") and items else None
 
 
@@ -148,7 +150,7 @@ def kind_of(annotation: Any) -> Kind | None:
     """The meaning of an evaluated annotation. One that converts nothing has none."""
     path, *arguments = library_name(annotation)
     arguments = [] if ... in arguments else arguments
-    return number_type(annotation) or _applied(path, [kind_of(item) for item in arguments])
+    return number_type(annotation) or _applied(path, list(map(kind_of, arguments)), arguments)
 
 
 def resolve(node: ast.expr, function: FunctionType) -> Any:
@@ -178,4 +180,7 @@ def read_annotation(node: ast.expr | None, function: FunctionType) -> Kind | Non
         return None
     generic = resolve(node.value, function)
     path = library_name(generic)[0]
-    return _applied(path, [read_annotation(item, function) for item in items])
+    values = [
+        item.value if isinstance(item, ast.Constant) else resolve(item, function) for item in items
+    ]
+    return _applied(path, [read_annotation(item, function) for item in items], values)

@@ -106,7 +106,7 @@ def library_name(value: Any) -> tuple[Any, ...]:
     if declared := _declared_name(value):
         return declared
     if isinstance(value, np.dtype):
-        return (f"np.{value.name}",)
+        return ("typing.Any" if value.names else f"np.{value.name}",)
     if (origin := typing.get_origin(value)) is not None:
         return _alias_name(origin, typing.get_args(value))
     if name := _member_name(value):

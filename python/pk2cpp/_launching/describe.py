@@ -4,6 +4,7 @@ import abc
 import dataclasses
 import enum
 import functools
+import inspect
 import sys
 import types
 from collections.abc import Callable
@@ -121,7 +122,11 @@ def _declared_fields(kind: Any) -> Description | None:
         "class",
         parameters=tuple(field.name for field in fields),
         switches=("dataclass", "frozen") if options.frozen else ("dataclass",),
-        defaulted=tuple(field.name for field in fields if field.default is not dataclasses.MISSING),
+        defaulted=tuple(
+            field.name
+            for field in fields
+            if not field.default is field.default_factory is dataclasses.MISSING
+        ),
     )
 
 
@@ -131,14 +136,16 @@ def _class(kind: type) -> Description:
         is_plain = not any("__init__" in vars(base) or "__new__" in vars(base) for base in own)
         return Description("class", kind.__name__, switches=("exception",) * is_plain, opaque=True)
     if issubclass(kind, enum.Enum):
-        return Description(
-            "class", kind.__name__, switches=("integers",) * issubclass(kind, int), opaque=True
-        )
+        is_closed = inspect.getattr_static(kind, "_missing_") is vars(enum.Enum)["_missing_"]
+        sorts = ("integers",) * issubclass(kind, int) + ("closed",) * is_closed
+        names = tuple(member.name for member in kind)
+        return Description("class", kind.__name__, names=names, switches=sorts, opaque=True)
     if _is_opaque(kind):
         is_users = not libraries.is_standard(kind.__module__) and type(kind) is not type
         name = kind.__name__ if is_users else libraries.public_name(kind)
         return Description("class", name, opaque=True)
-    usable = (types.FunctionType, staticmethod, property, int, float, complex, str, np.generic)
+    methods = (types.FunctionType, staticmethod, classmethod, property)
+    usable = (*methods, int, float, complex, str, np.generic)
     declared = _declared_fields(kind)
     bases = tuple(base for base in kind.__bases__ if base not in (object, declared and tuple))
     members, hiding = [], []
@@ -215,6 +222,8 @@ def describe(value: Any) -> Description:
         return _function(value)
     if isinstance(value, staticmethod):
         return Description("wrapper", "__func__", "staticmethod")
+    if isinstance(value, classmethod):
+        return Description("wrapper", "__func__", "classmethod")
     if isinstance(value, property):
         return Description("wrapper", "fget", "property")
     if isinstance(value, (tuple, list)):

@@ -118,7 +118,7 @@ def _with_initial_value(result: Any, initial: Any, reducers: tuple[Any, ...]) ->
     names = [reducer.name for reducer in reducers] or ["Sum"]
     if isinstance(initial, np.ndarray):
         join = {"Sum": np.add, "Prod": np.multiply, "Min": np.minimum, "Max": np.maximum}[names[0]]
-        return join(initial, np.asarray(result, initial.dtype))
+        return join(initial, result)
     several = isinstance(result, tuple)
     results, starts = (result, initial) if several else ((result,), (initial,))
     fits = isinstance(starts, (tuple, list)) and len(starts) == len(results)

@@ -12,7 +12,7 @@ import numpy as np
 from ..._language.libraries import library_name
 from ..._language.reducers import JOINS
 from ..._runtime.errors import TranslationError
-from ..annotations import Extremes, Kind, Number
+from ..annotations import Extremes, Kind, Number, ViewOf
 from ..state import state
 from ..values import NUMBERS, plain
 from .teams import Member
@@ -89,6 +89,8 @@ def _accumulator(name: str, kind: Kind | None, reducer: Any) -> Accumulator:
     which = "Sum" if reducer is None else library_name(reducer)[0].removeprefix("pk.")
     if which not in JOINS and which not in _FIELDS:
         raise TypeError(f"{reducer!r} is not a reducer, such as pk.Sum or pk.Max")
+    if isinstance(kind, ViewOf):
+        return ArrayAccumulator(name, np.zeros(kind.shape, kind.item.element), which)
     if not isinstance(kind, Number):
         kind = Number(np.dtype({"B": "int64", "L": "bool"}.get(which[0], "float64")), weak=True)
     return Accumulator(name, kind.of_variable(), which)

@@ -4,6 +4,7 @@
 // formats the log after the kernel.
 #pragma once
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -22,8 +23,9 @@ namespace detail {
 
 enum class Call : std::uint8_t { Print, PrintLine, Printf, Fail };
 
-#ifdef PK2CPP_HOSTED
+inline std::atomic<int> guards_held{0};  // By the launchers of libraries.
 
+#ifdef PK2CPP_HOSTED
 /// Under an interpreter, the launch catches it.
 [[noreturn]] inline void stop(const std::string& message) { raise("KernelError", message); }
 
@@ -31,8 +33,9 @@ void write_output(std::string_view text);
 
 #else
 
-/// Ends the program without unwinding, which a thread of a kernel cannot do.
+/// Ends the program without unwinding, which a thread of a kernel can do only under a guard.
 [[noreturn]] inline void stop(const std::string& message) {
+  if (guards_held > 0) raise(message, "");
   static std::mutex first_failure;
   first_failure.lock();
   complain(message);

@@ -12,6 +12,7 @@
 #include <pk2cpp/kernels/atomic.hpp>
 #include <pk2cpp/kernels/bounds.hpp>
 #include <pk2cpp/kernels/checked.hpp>
+#include <pk2cpp/kernels/exact_sum.hpp>
 #include <pk2cpp/kernels/fast_math.hpp>
 #include <pk2cpp/kernels/half.hpp>
 #include <pk2cpp/kernels/integers.hpp>
@@ -40,7 +41,7 @@
 #include <pk2cpp/schedules/walk.hpp>
 
 #include <pk2cpp/hosted/interface.hpp>
-#include <pk2cpp/hosted/recoverable.hpp>
+#include <pk2cpp/kernels/recoverable.hpp>
 
 #if defined(KOKKOS_ENABLE_OPENMP) && !defined(PK2CPP_HOSTED_RUNTIME)
 extern template void pk2cpp::detail::run_workers(const char*, const Kokkos::OpenMP&, Index, Task);

@@ -19,21 +19,33 @@ KOKKOS_INLINE_FUNCTION void exchange(T& a, T& b) {
   b = first;
 }
 
+template <class T>
+KOKKOS_INLINE_FUNCTION auto pivot_size(const T& x) {
+  if constexpr (is_complex<T>) {
+    return std::fabs(x.real()) + std::fabs(x.imag());
+  } else {
+    return std::fabs(x);
+  }
+}
+
+template <class T, int Size>
+inline constexpr bool has_cofactors = (Size == 2 || Size == 3) && !is_complex<T>;
+
 /// Makes `a` upper triangular, with partial pivoting, and does the same to the rows of `b`. Gives
 /// the sign of the permutation.
 template <class T, int Size, int Columns>
 KOKKOS_INLINE_FUNCTION T eliminate(Matrix<T, Size>& a, Matrix<T, Size, Columns>& b) {
-  T sign = 1;
+  T sign(1);
   for (int pivot = 0; pivot < Size; ++pivot) {
     for (int row = pivot + 1; row < Size; ++row) {
-      if (std::fabs(a[row][pivot]) > std::fabs(a[pivot][pivot])) {
+      if (pivot_size(a[row][pivot]) > pivot_size(a[pivot][pivot])) {
         detail::exchange(a[row], a[pivot]);
         detail::exchange(b[row], b[pivot]);
         sign = -sign;
       }
     }
     for (int row = pivot + 1; row < Size; ++row) {
-      const T factor = a[pivot][pivot] == 0 ? 0 : a[row][pivot] / a[pivot][pivot];
+      const T factor = a[pivot][pivot] == T() ? T() : a[row][pivot] / a[pivot][pivot];
       for (int column = pivot + 1; column < Size; ++column)
         a[row][column] -= factor * a[pivot][column];
       for (int column = 0; column < Columns; ++column) b[row][column] -= factor * b[pivot][column];
@@ -95,7 +107,7 @@ KOKKOS_INLINE_FUNCTION FixedList<T, Size> solve(const detail::Matrix<T, Size>& a
 
 template <class T, int Size>
 KOKKOS_INLINE_FUNCTION T determinant(detail::Matrix<T, Size> a) {
-  if constexpr (Size == 2 || Size == 3) {
+  if constexpr (detail::has_cofactors<T, Size>) {
     if (const T quick = detail::expanded(a); quick != 0) return quick;
   }
   detail::Matrix<T, Size, 1> unused;
@@ -107,7 +119,7 @@ KOKKOS_INLINE_FUNCTION T determinant(detail::Matrix<T, Size> a) {
 template <class T, int Size>
 KOKKOS_INLINE_FUNCTION detail::Matrix<T, Size> inverse(const detail::Matrix<T, Size>& a) {
   detail::Matrix<T, Size> result;
-  if constexpr (Size == 2 || Size == 3) {
+  if constexpr (detail::has_cofactors<T, Size>) {
     // Cofactors have no branch, but a determinant that cancels or leaves the range needs
     // elimination.
     const T scale = 1 / detail::expanded(a);
@@ -124,7 +136,7 @@ KOKKOS_INLINE_FUNCTION detail::Matrix<T, Size> inverse(const detail::Matrix<T, S
       return result;
     }
   }
-  for (int row = 0; row < Size; ++row) result[row][row] = 1;
+  for (int row = 0; row < Size; ++row) result[row][row] = T(1);
   return pk2cpp::solve(a, result);
 }
 

@@ -47,6 +47,21 @@ struct Memory<Kokkos::View<Data, Properties...>> {
   static constexpr bool is_kokkos_view = true;
 };
 
+template <class V, int Axis>
+constexpr std::size_t static_extent() {
+  if constexpr (Memory<V>::is_kokkos_view && Axis < ViewTraits<V>::rank) {
+    using Data = typename V::data_type;
+    constexpr int dynamic_rank = ViewTraits<V>::rank - static_cast<int>(std::rank_v<Data>);
+    if constexpr (Axis >= dynamic_rank) return std::extent_v<Data, Axis - dynamic_rank>;
+  }
+  return 0;
+}
+
+template <class V, std::size_t... Lengths, int... Axes>
+constexpr bool has_static_extents(std::integer_sequence<int, Axes...> /*all*/) {
+  return ((Lengths == 0 || static_extent<V, Axes>() == Lengths) && ...);
+}
+
 template <class V, class = void>
 inline constexpr bool has_const_elements = false;
 template <class V>
@@ -108,6 +123,11 @@ inline constexpr bool has_space = !std::is_void_v<SpaceFor<Policy, void>>;
 
 template <class V, class T, int Rank>
 inline constexpr bool is_writable_view = is_view<V, T, Rank> && !detail::has_const_elements<V>;
+
+/// Whether the type of the view states these lengths. A length of 0 may be anything.
+template <class V, std::size_t... Lengths>
+inline constexpr bool has_static_extents = detail::has_static_extents<V, Lengths...>(
+    std::make_integer_sequence<int, sizeof...(Lengths)>());
 
 /// Whether N is of the kind of T, in any width: a bool, an integer, a float or a complex number.
 template <class N, class T>

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include <pk2cpp/kernels/half.hpp>
 #include <pk2cpp/kernels/numbers.hpp>
 #include <pk2cpp/programs/array.hpp>
 #include <pk2cpp/programs/list.hpp>
@@ -47,6 +48,14 @@ template <class T, class Store>
 void flatten(const List<T>& list, const Index* extents, const Store& store) {
   require_extent(list.size(), extents[0]);
   for (Index i = 0; i < list.size(); ++i) flatten(list[i], extents + 1, store);
+}
+
+template <class To, class From, int Rank, class Layout, class Function>
+Array<To, Rank> mapped(const Array<From, Rank, Layout>& array, const Function& function) {
+  const auto state = ArrayState::allocate(array.shape(), Order::Right, sizeof(To));
+  To* next = state.template host<To>(Access::Write);
+  flatten(array, array.shape().extents, [&](From x) { *next++ = function(x); });
+  return Array<To, Rank>(state);
 }
 
 /// a * b + c with two roundings, as NumPy gets it, whether or not the compiler fuses.
@@ -141,6 +150,16 @@ Result to_array(const Source& source) {
   detail::flatten(source, shape.extents,
                   [&](auto x) { data[cursor.next()] = detail::convert<T>(x); });
   return Result(state);
+}
+
+template <int Rank>
+Array<std::uint16_t, Rank> to_halves(const Array<double, Rank>& array) {
+  return detail::mapped<std::uint16_t>(array, to_half);
+}
+
+template <int Rank, class Layout>
+Array<float, Rank> from_halves(const Array<std::uint16_t, Rank, Layout>& array) {
+  return detail::mapped<float>(array, from_half);
 }
 
 template <class Item, class T, class Layout>

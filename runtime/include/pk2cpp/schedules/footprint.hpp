@@ -12,8 +12,18 @@ struct Footprint {
   std::uintptr_t end = 0;
   bool repeats = false;  // It may show one element at several indices.
 
+  std::uintptr_t period = 0;  // Its bytes lie in runs, which start so far apart.
+  std::uintptr_t run = 0;
+
   bool is_empty() const { return begin == end; }
-  bool meets(const Footprint& other) const { return begin < other.end && other.begin < end; }
+
+  /// False too for two fields of the same records, whose runs alternate.
+  bool meets(const Footprint& other) const {
+    if (begin >= other.end || other.begin >= end) return false;
+    if (period == 0 || period != other.period) return true;
+    const std::uintptr_t ahead = (other.begin % period + period - begin % period) % period;
+    return ahead < run || period - ahead < other.run;
+  }
 };
 
 template <class T, int Rank, int UnitAxis>
@@ -35,6 +45,10 @@ Footprint footprint(const Subview<T, Rank, UnitAxis>& view) {
       if (other != axis && step(other) <= step(axis)) finer += reach(other);
     }
     whole.repeats = whole.repeats || (view.extent(axis) > 1 && step(axis) <= finer);
+    if (step(axis) * sizeof(T) > whole.period) {
+      whole.period = step(axis) * sizeof(T);
+      whole.run = (finer + 1) * sizeof(T);
+    }
   }
   return whole;
 }

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory>
 
+#include <pk2cpp/common/console.hpp>
 #include <pk2cpp/common/threads.hpp>
 
 namespace pk2cpp::recoverable {
@@ -78,6 +79,19 @@ struct GuardedWithValue : Guarded<Body> {
   using value_type = Value;
 };
 
+/// A library's kernel, with its own init, join and final.
+template <class Kernel>
+struct GuardedKernel : Kernel {
+  Outcome* pk2cpp_outcome;
+
+  template <class... Arguments>
+  KOKKOS_FUNCTION void operator()([[maybe_unused]] Arguments&&... arguments) const {
+#ifndef PK2CPP_ON_DEVICE
+    pk2cpp_outcome->run(static_cast<const Kernel&>(*this), static_cast<Arguments&&>(arguments)...);
+#endif
+  }
+};
+
 template <class Result, class = void>
 struct ValueOf {
   using type = Result;
@@ -116,6 +130,32 @@ template <class Body, class Result>
 using WithResult = GuardedWithValue<Body, typename ValueOf<std::decay_t<Result>>::type>;
 
 }  // namespace detail
+
+/// While a library's launcher holds one, a failure is thrown, and does not end the program.
+template <class Policy>
+class Guard {
+ public:
+  explicit Guard(const Policy& policy) : outcome_(detail::shared_teams(policy)) {
+    ++pk2cpp::detail::guards_held;
+  }
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+  ~Guard() { --pk2cpp::detail::guards_held; }
+
+  template <class Kernel>
+  auto around(const Kernel& kernel) {
+    if constexpr (pk2cpp::detail::is_host_space<typename Policy::execution_space>) {
+      return detail::GuardedKernel<Kernel>{kernel, &outcome_};
+    } else {
+      return kernel;
+    }
+  }
+
+  void raise_any() const { outcome_.raise_any(); }
+
+ private:
+  detail::Outcome outcome_;
+};
 
 template <class Policy, class Body>
 void parallel_for(const char* label, const Policy& policy, const Body& body) {
