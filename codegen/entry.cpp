@@ -21,10 +21,14 @@ std::string policy(const Type& type, const ir::Function& launcher) {
   return "hosted::range<Space>(call->policy)";
 }
 
-std::string reader(const Type& type, int unit_axis, bool narrow_offsets, const Outline& outline) {
-  if (type.is(TypeKind::View))
-    return fmt::format("{}view<{}, {}, {}>", narrow_offsets ? "narrow_" : "",
-                       outline.type_name(type.element()), type.rank(), unit_axis);
+std::string reader(SymbolId id, const Type& type, const Addressing& known, const Outline& outline) {
+  if (type.is(TypeKind::View)) {
+    const int pack = known.packs.contains(id) ? known.packs.at(id) : 1;
+    return fmt::format("{}view<{}, {}, {}{}>", known.is_narrow ? "narrow_" : "",
+                       outline.type_name(type.element()), type.rank(),
+                       known.unit_axes.contains(id) ? known.unit_axes.at(id) : -1,
+                       pack > 1 ? fmt::format(", {}", pack) : "");
+  }
   if (type.is(TypeKind::RandomPool))
     return fmt::format("pool<pk2cpp::RandomPool<Space, {}>>",
                        type.get<RandomPoolType>().state_bits);
@@ -45,7 +49,7 @@ void give(const Type& type, const std::string& value, Writer& out) {
 }  // namespace
 
 std::string emit_entry(const Module& module, FunctionId launcher, Space space,
-                       const Layouts& layouts, bool narrow_offsets) {
+                       const Addressing& addressing) {
   const Outline outline(module);
   const Function& function = module[launcher];
   std::vector<std::string> arguments = {policy(module[function.parameters[0]].type, function)};
@@ -53,10 +57,9 @@ std::string emit_entry(const Module& module, FunctionId launcher, Space space,
   for (std::size_t i = 0; i + 1 < function.parameters.size(); ++i) {
     const SymbolId id = function.parameters[i + 1];
     const Type& type = module[id].type;
-    const int unit_axis = layouts.contains(id) ? layouts.at(id) : -1;
     if (type.is(TypeKind::View) && !type.element().is(TypeKind::Number)) names_own_types = true;
-    arguments.push_back(fmt::format("hosted::{}(call->arguments[{}])",
-                                    reader(type, unit_axis, narrow_offsets, outline), i));
+    arguments.push_back(
+        fmt::format("hosted::{}(call->arguments[{}])", reader(id, type, addressing, outline), i));
   }
   const std::string launch =
       call(outline.namespace_name + "::" + outline.name(launcher), arguments);

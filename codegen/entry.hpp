@@ -1,16 +1,22 @@
 // The C function through which an interpreter calls a launcher.
 #pragma once
 
+#include <map>
 #include <string>
-#include <vector>
 
 #include "ir/analysis/strides.hpp"
 
 namespace pk2cpp::codegen {
 
-/// It goes after the module's own C++. `unit_axes` has, for each parameter after the policy, the
-/// axis of a view whose stride is 1, or -1.
+/// What is known of the views that a launcher is given.
+struct Addressing {
+  ir::Layouts unit_axes;                   // The axis whose stride is 1, or -1.
+  bool is_narrow = false;                  // Offsets fit 32 bits.
+  std::map<ir::SymbolId, int> packs = {};  // If so, a row may be aligned packs of so many elements.
+};
+
+/// It goes after the module's own C++.
 std::string emit_entry(const ir::Module& module, ir::FunctionId launcher, ir::Space space,
-                       const ir::Layouts& layouts, bool narrow_offsets);
+                       const Addressing& addressing);
 
 }  // namespace pk2cpp::codegen

@@ -7,6 +7,7 @@
 #include "codegen/entry.hpp"
 #include "frontend/hosted.hpp"
 #include "ir/analysis/launches.hpp"
+#include "ir/analysis/packs.hpp"
 #include "ir/remarks.hpp"
 #include "runtime/cache.hpp"
 
@@ -72,13 +73,27 @@ class CallReader {
   std::vector<std::pair<ir::Expr, Input>> inputs_;
 };
 
-std::string emit(frontend::live::Kernel& kernel, const ir::KnownCall& known,
-                 const Premises& premises, const Sources& sources,
+codegen::Addressing find_addressing(const frontend::live::Kernel& kernel, const CallReader& reader,
+                                    Premises& premises) {
+  codegen::Addressing addressing{reader.known.layouts, premises.has_narrow_offsets()};
+  if (!addressing.is_narrow) return addressing;
+  const ir::Function& launcher = kernel.module[kernel.launcher];
+  for (const ir::SymbolId id : ir::views_taken_by_rows(launcher, kernel.module)) {
+    const ir::Type& type = kernel.module[id].type;
+    const auto argument =
+        std::ranges::find(launcher.parameters, id) - launcher.parameters.begin() - 1;
+    addressing.packs[id] = premises.ask_of_packs(argument, type.rank(),
+                                                 ir::bit_width(type.scalar()) / 8, reader.call());
+  }
+  return addressing;
+}
+
+std::string emit(frontend::live::Kernel& kernel, ir::Space space,
+                 const codegen::Addressing& addressing, const Sources& sources,
                  const TranslateOptions& options) {
   const auto text = [&] {
     return codegen::emit_cpp(kernel.module, sources, {options.line_directives}) +
-           codegen::emit_entry(kernel.module, kernel.launcher, known.site.space, known.layouts,
-                               premises.has_narrow_offsets());
+           codegen::emit_entry(kernel.module, kernel.launcher, space, addressing);
   };
   // Kokkos keeps facts about each kernel in variables that the loader merges by name.
   kernel.module.library_name += "_" + runtime::Key().add(text()).digest().substr(0, 16);
@@ -120,7 +135,8 @@ HostedTranslation translate_launch(const frontend::live::Request& request,
     };
     ir::Remarks remarks;
     run_passes(module, options, sources, diagnostics, remarks, &known);
-    result.output = emit(*kernel, known, result.premises, sources, options);
+    result.output =
+        emit(*kernel, space, find_addressing(*kernel, reader, premises), sources, options);
     result.remarks = remarks.render(sources);
     result.exceptions = module.exceptions;
     result.dependencies = module.headers_read;

@@ -73,6 +73,23 @@ bool Premises::ask_if_narrow(const GivenCall& call) {
   return is_narrow_ = longest_reach(call) <= INT32_MAX;
 }
 
+bool Premises::Packs::divide_rows(const GivenCall& call) const {
+  const frontend::live::Memory& memory = call.arguments[row_length.argument].memory;
+  const auto bytes = static_cast<std::uint64_t>(size) * element_bytes;
+  return memory.begin % bytes == 0 && memory.period % bytes == 0 && row_length.in(call) % size == 0;
+}
+
+int Premises::ask_of_packs(std::size_t argument, int rank, int element_bytes,
+                           const GivenCall& call) {
+  const auto last = static_cast<std::size_t>(rank - 1);
+  if (call.arguments[argument].memory.unit_axis != rank - 1) return 1;
+  for (int size = 16 / element_bytes; size > 1; size /= 2) {
+    const Packs packs{{Input::Kind::Extent, argument, last}, element_bytes, size};
+    if (packs.divide_rows(call)) return packs_.emplace_back(packs).size;
+  }
+  return 1;
+}
+
 bool Premises::ask_if_moderate(const Input& input, const GivenCall& call) {
   if (!is_moderate(input, call)) return false;
   if (std::ranges::count(moderate_, input) == 0) moderate_.push_back(input);
@@ -110,6 +127,7 @@ bool Premises::Sum::is_met(const GivenCall& call) const {
 bool Premises::hold(const GivenCall& call) const {
   return (!overlap_ || *overlap_ == overlap_in(call)) &&
          (!is_narrow_ || longest_reach(call) <= INT32_MAX) &&
+         std::ranges::all_of(packs_, [&](const Packs& each) { return each.divide_rows(call); }) &&
          std::ranges::all_of(moderate_,
                              [&](const Input& each) { return is_moderate(each, call); }) &&
          std::ranges::all_of(

@@ -52,6 +52,9 @@ class Premises {
   /// Whether the offset of every element fits 32 bits.
   bool ask_if_narrow(const GivenCall& call);
 
+  /// Into how large aligned packs, of at most 16 bytes, the rows of an array divide. In elements.
+  int ask_of_packs(std::size_t argument, int rank, int element_bytes, const GivenCall& call);
+
   bool ask_if_moderate(const Input& input, const GivenCall& call);
 
   /// Whether all these are small, in a launch that is large enough to gain by their being constant.
@@ -75,6 +78,15 @@ class Premises {
  private:
   std::optional<Overlap> overlap_;
   bool is_narrow_ = false;
+
+  struct Packs {
+    Input row_length;
+    int element_bytes;
+    int size;
+
+    bool divide_rows(const GivenCall& call) const;
+  };
+  std::vector<Packs> packs_;
   std::vector<Input> moderate_;
   std::vector<std::pair<Input, std::int64_t>> settled_;
   std::vector<std::vector<Input>> unsettled_;

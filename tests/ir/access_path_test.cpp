@@ -166,7 +166,7 @@ TEST_F(Records, TheHostStoresToAPartThroughTheElement) {
 TEST_F(Records, AnEntryNamesTheElementsOfItsViews) {
   with({}).hosted = true;
   const std::string entry = codegen::emit_entry(module, FunctionId{0}, Space::Serial,
-                                                {{id_of(cells), 0}, {id_of(triples), 0}}, false);
+                                                {{{id_of(cells), 0}, {id_of(triples), 0}}});
   EXPECT_THAT(entry, HasSubstr("using namespace lib;"));
   EXPECT_THAT(entry, HasSubstr("hosted::view<Cell, 1, 0>"));
 }

@@ -344,6 +344,18 @@ def test_a_small_matrix_for_each_iteration():
     assert_agrees(square, 77, out=np.zeros((80, 3, 4)), a=randoms(np, 80, 3, 4))
 
 
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i4"])
+def test_rows_at_any_alignment(xp, dtype):
+    def turn(i, out, rows):
+        out[i, 0], out[i, 1], out[i, 2], out[i, 3] = rows[i, 3], rows[i, 0], rows[i, 1], rows[i, 2]
+
+    for width, first in [(8, 0), (8, 2), (8, 1), (5, 0)]:
+        rows = xp.arange(50 * width, dtype=dtype).reshape(50, width)[:, first : first + 4]
+        out = xp.zeros((50, width), dtype)[:, first : first + 4]
+        pk.parallel_for(50, turn, out=out, rows=rows)
+        assert out.tolist() == xp.roll(rows, 1, axis=1).tolist()
+
+
 @pytest.mark.parametrize("order", "CF")
 def test_teams_that_leave_their_lanes_open(xp, order):
     def add_rows(team, sums, a):

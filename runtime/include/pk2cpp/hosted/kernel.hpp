@@ -54,7 +54,8 @@ extern template void pk2cpp::detail::shares::run_workers_as<pk2cpp::detail::shar
 namespace pk2cpp {
 
 /// A view whose offsets all fit 32 bits, in which a GPU works them out with fewer instructions.
-template <class T, int Rank, int UnitAxis>
+/// Each row is made of aligned packs of `Pack` elements, which one instruction can load or store.
+template <class T, int Rank, int UnitAxis, int Pack>
 struct NarrowView : Subview<T, Rank, UnitAxis> {
   template <class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION T& operator()(Indices... indices) const {
@@ -70,16 +71,20 @@ struct NarrowView : Subview<T, Rank, UnitAxis> {
       ++axis;
     };
     (add(indices), ...);
-    return (this->data() + offset)[along];
+    T* row = this->data() + offset;
+    if constexpr (Pack > 1) row = static_cast<T*>(__builtin_assume_aligned(row, Pack * sizeof(T)));
+    return row[along];
   }
 };
 
 namespace detail {
 
-template <class T, int Rank, int UnitAxis>
-struct ViewTraits<NarrowView<T, Rank, UnitAxis>> : ViewTraits<Subview<T, Rank, UnitAxis>> {};
-template <class T, int Rank, int UnitAxis>
-inline constexpr int unit_axis<NarrowView<T, Rank, UnitAxis>> = UnitAxis;
+template <class T, int Rank, int UnitAxis, int Pack>
+struct ViewTraits<NarrowView<T, Rank, UnitAxis, Pack>> : ViewTraits<Subview<T, Rank, UnitAxis>> {};
+template <class T, int Rank, int UnitAxis, int Pack>
+inline constexpr int unit_axis<NarrowView<T, Rank, UnitAxis, Pack>> = UnitAxis;
+template <class T, int Rank, int UnitAxis, int Pack>
+inline constexpr int pack_size<NarrowView<T, Rank, UnitAxis, Pack>> = Pack;
 
 }  // namespace detail
 }  // namespace pk2cpp
@@ -118,8 +123,8 @@ Subview<T, Rank, UnitAxis> view(const pk2cpp_argument& argument) {
   return {static_cast<T*>(argument.data), argument.extents, argument.strides};
 }
 
-template <class T, int Rank, int UnitAxis>
-NarrowView<T, Rank, UnitAxis> narrow_view(const pk2cpp_argument& argument) {
+template <class T, int Rank, int UnitAxis, int Pack = 1>
+NarrowView<T, Rank, UnitAxis, Pack> narrow_view(const pk2cpp_argument& argument) {
   return {view<T, Rank, UnitAxis>(argument)};
 }
 

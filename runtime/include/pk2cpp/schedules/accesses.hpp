@@ -14,6 +14,38 @@ KOKKOS_INLINE_FUNCTION constexpr Index slice_bound(Index bound, Index extent) {
   return index < 0 ? 0 : index > extent ? extent : index;
 }
 
+namespace detail {
+
+/// How many neighbours in a row of V one aligned load may fetch.
+template <class V>
+inline constexpr int pack_size = 1;
+
+#ifdef __CUDA_ARCH__
+/// Loads the whole pack. A compiler shares that load among the pack's elements.
+template <int Size, class T>
+__device__ __forceinline__ T read_from_pack(const T* pack, Index position) {
+  std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t> items[4] = {};
+  if constexpr (sizeof(T) == 8) {
+    asm("ld.global.nc.v2.b64 {%0, %1}, [%2];" : "=l"(items[0]), "=l"(items[1]) : "l"(pack));
+  } else if constexpr (Size == 2) {
+    asm("ld.global.nc.v2.b32 {%0, %1}, [%2];" : "=r"(items[0]), "=r"(items[1]) : "l"(pack));
+  } else {
+    asm("ld.global.nc.v4.b32 {%0, %1, %2, %3}, [%4];"
+        : "=r"(items[0]), "=r"(items[1]), "=r"(items[2]), "=r"(items[3])
+        : "l"(pack));
+  }
+  const auto bits = position == 0   ? items[0]
+                    : position == 1 ? items[1]
+                    : position == 2 ? items[2]
+                                    : items[3];
+  T value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+#endif
+
+}  // namespace detail
+
 /// An element of a view that nothing writes during the launch, so that its load may pass any store.
 template <class V, class... Indices>
 KOKKOS_FORCEINLINE_FUNCTION auto read_only(const V& view, Indices... indices) {
@@ -23,7 +55,11 @@ KOKKOS_FORCEINLINE_FUNCTION auto read_only(const V& view, Indices... indices) {
   // loop.
   [[maybe_unused]] const T* const address = &view(indices...);
   T value;
-  if constexpr (std::is_same_v<T, double>) {
+  if constexpr (constexpr int size = detail::pack_size<V>; size > 1) {
+    const Index all[] = {static_cast<Index>(indices)...};
+    const Index position = all[sizeof...(Indices) - 1] % size;
+    value = detail::read_from_pack<size>(address - position, position);
+  } else if constexpr (std::is_same_v<T, double>) {
     asm("ld.global.nc.f64 %0, [%1];" : "=d"(value) : "l"(address));
   } else if constexpr (std::is_same_v<T, float>) {
     asm("ld.global.nc.f32 %0, [%1];" : "=f"(value) : "l"(address));
