@@ -227,8 +227,9 @@ std::string World::Namespace::description() const {
 }
 
 std::string World::Namespace::key() const {
-  if (object().kind == Kind::Member) return "member " + object().name;
-  return fmt::format("live{}", static_cast<int>(id_));
+  if (object().kind != Kind::Member) return fmt::format("live{}", static_cast<int>(id_));
+  const ObjectId enumeration = world_.interpreter_.attribute(id_, "__class__");
+  return fmt::format("member {} {}", static_cast<int>(enumeration), object().name);
 }
 
 /// What super() gives: the classes that follow `start` in the ancestry of the instance's own.
@@ -303,6 +304,12 @@ bool World::Namespace::has_method(const std::string& name) const {
   const ObjectId method = python.attribute(id_, name);
   return python[method].kind == Kind::Method &&
          python[python.attribute(method, "__func__")].kind == Kind::Function;
+}
+
+bool World::Namespace::has_own_attribute(const std::string& name) const {
+  Interpreter& python = world_.interpreter_;
+  const ObjectId own = python.attribute(id_, "__dict__");
+  return python[own].kind != Kind::Missing && python[python.entry(own, name)].kind != Kind::Missing;
 }
 
 std::optional<ir::Module::Exception> World::Namespace::as_exception() const {

@@ -102,6 +102,7 @@ class World::Namespace : public Entity {
   std::vector<std::string> field_names() const override;
   std::optional<std::size_t> record_rank() const override;
   bool has_method(const std::string& name) const override;
+  bool has_own_attribute(const std::string& name) const override;
   std::optional<ir::Module::Exception> as_exception() const override;
   bool is_enumerator() const override { return object().kind == Kind::Member; }
   Values enumerators(Context& cx, Span span) const override;

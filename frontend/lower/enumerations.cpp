@@ -25,7 +25,9 @@ class Enumerator final : public Entity {
       : name_(std::move(name)), value_(std::move(value)), all_(all) {}
 
   std::string description() const override { return fmt::format("'{}'", name_); }
-  std::string key() const override { return "member " + name_; }
+  std::string key() const override {
+    return fmt::format("member {}:{} {}", all_[0].span.file, all_[0].span.begin, name_);
+  }
   bool is_enumerator() const override { return true; }
   Values enumerators(Context& /*cx*/, Span /*span*/) const override { return all_; }
   std::optional<Value> attribute(Context& cx, const std::string& name, Span span) const override {
@@ -157,6 +159,10 @@ Value enumerator_attribute(Context& cx, const Expr& member, const std::string& n
   Values choices;
   for (const Value& each : Values(cx.instance(member.type()).type->enumerators))
     choices.push_back(attribute(cx, each, name, span));
+  const auto differ = [](const Value& a, const Value& b) { return key_of(a) != key_of(b); };
+  if (std::ranges::adjacent_find(choices, differ) != choices.end())
+    cx.refuse(Diag::TypeConflict, span,
+              "this member is chosen at run time, so the '{}' of all must have one type", name);
   return subscript(cx, list_of(cx, choices, span), {position_of(member)}, span);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "frontend/lower/annotations.hpp"
 #include "frontend/lower/assignments.hpp"
 #include "frontend/lower/calls.hpp"
 #include "frontend/lower/classes.hpp"
@@ -16,6 +17,7 @@
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/order.hpp"
 #include "frontend/lower/record_arrays.hpp"
+#include "frontend/lower/record_types.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
@@ -48,7 +50,12 @@ Values lower_items(Context& cx, const syntax::Expr& sequence) {
 /// one type.
 bool lists_fields(Context& cx, const Values& items) {
   const auto is_field = [&](const Value& item) {
-    if (item.is("tuple")) return item.arguments().size() > 1 && cx.known_text(item.arguments()[0]);
+    if (item.is("tuple")) {
+      const Values& parts = item.arguments();
+      return parts.size() > 1 && cx.known_text(parts[0]) &&
+             (parts[1].as<Expr>() != nullptr || parts[1].is("tuple") || number_type(cx, parts[1]) ||
+              record_type_in(parts[1]));
+    }
     const auto* pair = item.is(TypeKind::Tuple) ? item.as<Expr>() : nullptr;
     return pair != nullptr && pair->as<ir::Aggregate>() != nullptr && pair->operands().size() > 1 &&
            cx.known_text((*pair)[0]) && !(*pair)[1].type().is(TypeKind::Number);

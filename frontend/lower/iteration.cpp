@@ -17,11 +17,10 @@ Iteration container_iteration(Context& cx, const Value& iterable) {
     return container_iteration(cx, tuple_of(cx, fields_of(cx, iterable), iterable.span));
   if (is_deferred(iterable)) return container_iteration(cx, settled(cx, iterable));
   if (is_record_array(cx, iterable)) {
+    const Value array = snapshot(cx, iterable);
     return counted(
-        length_of(cx, iterable),
-        [&cx, iterable](const Expr& counter) {
-          return subscript(cx, iterable, {counter}, iterable.span);
-        },
+        length_of(cx, array),
+        [&cx, array](const Expr& counter) { return subscript(cx, array, {counter}, array.span); },
         false);
   }
   const Span span = iterable.span;

@@ -75,6 +75,22 @@ Type field_type(Context& cx, const Class::DeclaredField& field, Scope* scope) {
             "class, or an array as in pk.View1D[float, 3]");
 }
 
+std::vector<std::string> undeclared_attributes(Context& cx, const Value& object,
+                                               const Class& type) {
+  std::vector<std::string> names;
+  if (const auto* path = object.as<HostPath>()) {
+    for (const Instance::Field& field : cx.instance(path->type).fields) names.push_back(field.name);
+  }
+  for (const Class* owner = &type; object.entity() != nullptr && owner != nullptr;
+       owner = owner->base) {
+    for (const auto& member : owner->members) {
+      if (object.entity()->has_own_attribute(member.first)) names.push_back(member.first);
+    }
+  }
+  for (const Class::DeclaredField& field : type.declared) std::erase(names, field.name);
+  return names;
+}
+
 }  // namespace
 
 const Class* class_of(Context& cx, const Value& object) {
@@ -148,7 +164,9 @@ Value with_fields_replaced(Context& cx, const Value& object, const Arguments& ar
 
 std::optional<Type> declared_struct(Context& cx, const Value& value) {
   const auto* const type = value.as<const Class*>();
-  if (type == nullptr || (*type)->form == Class::Form::Plain) return std::nullopt;
+  if (type == nullptr || (*type)->form == Class::Form::Plain ||
+      std::ranges::count((*type)->declared, nullptr, &Class::DeclaredField::annotation) > 0)
+    return std::nullopt;
   const Override depth = cx.descend(value.span, limits::hidden_block_depth);
   Type object = instance_type(cx, **type, "declared", TypeKind::Struct);
   for (const Class::DeclaredField& field : (*type)->declared) {
@@ -174,6 +192,13 @@ std::optional<Expr> copy_of_host_object(Context& cx, const Value& object) {
       entity != nullptr ? entity->declared_class(object.span) : class_of(cx, object);
   if (type == nullptr || type->form == Class::Form::Plain || type->is_of_records())
     return std::nullopt;
+  for (const std::string& name : undeclared_attributes(cx, object, *type)) {
+    if (find_member(type, name))
+      cx.refuse(Diag::Aliasing, object.span,
+                "a kernel needs a copy of this '{}', which would lose its own '{}'; declare that "
+                "as a field",
+                type->definition->text, name);
+  }
   Values fields;
   for (const Class::DeclaredField& field : type->declared) {
     if (type->form == Class::Form::Dataclass &&

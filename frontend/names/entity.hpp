@@ -40,6 +40,8 @@ class Entity {
   /// How many axes it has, if it is an array of records.
   virtual std::optional<std::size_t> record_rank() const { return std::nullopt; }
   virtual bool has_method(const std::string& /*name*/) const { return false; }
+  /// Whether the object itself holds it, rather than its class.
+  virtual bool has_own_attribute(const std::string& /*name*/) const { return false; }
   virtual std::optional<ir::Module::Exception> as_exception() const { return std::nullopt; }
   /// What it means as an annotation.
   virtual std::optional<Type> as_type(Context& /*cx*/) const { return std::nullopt; }

@@ -61,12 +61,17 @@ const syntax::Expr& container_of(const syntax::Expr& target) {
   return target.is(ExprKind::Subscript) ? container_of(target.parts[0]) : target;
 }
 
-/// Where a call of NumPy, or its keyword, may take lists of fields, which it only reads.
-std::size_t dtype_position(const syntax::Expr& call) {
-  if (call.is(ExprKind::Keyword) && call.text == "dtype") return 0;
-  if (!call.is(ExprKind::Call) || !call.parts[0].is(ExprKind::Attribute)) return SIZE_MAX;
+/// The argument of a call of NumPy that may be a list of fields, which it only reads.
+const syntax::Expr* dtype_argument(const syntax::Expr& call, const NameSet& numpy) {
+  if (!call.is(ExprKind::Call) || !call.parts[0].is(ExprKind::Attribute) ||
+      !numpy.contains(call.parts[0].parts[0].text))
+    return nullptr;
+  for (const syntax::Expr& argument : call.parts) {
+    if (argument.is(ExprKind::Keyword) && argument.text == "dtype") return argument.parts.data();
+  }
   const std::string& name = call.parts[0].text;
-  return name == "dtype" ? 1 : name == "zeros" || name == "empty" ? 2 : SIZE_MAX;
+  const std::size_t position = name == "dtype" ? 1 : name == "zeros" || name == "empty" ? 2 : 0;
+  return position > 0 && position < call.parts.size() ? &call.parts[position] : nullptr;
 }
 
 /// `new_object` is what the constructor that has this block calls its object.
@@ -149,7 +154,12 @@ void Habits::survey(const syntax::Block& module) {
                    [&](const syntax::Expr& part) { filled_names.insert(part.text); });
   }
   std::unordered_set<const syntax::Expr*> harmless;
+  NameSet numpy;
   syntax::walk(module, [&](const syntax::Stmt& stmt) {
+    for (const syntax::Expr& alias : stmt.exprs) {
+      if (stmt.is(StmtKind::Import) && alias.parts[0].text == "numpy")
+        numpy.insert(alias.parts[alias.parts[1].present() ? 1 : 0].text);
+    }
     if (stmt.is(StmtKind::ImportFrom)) {
       for (const syntax::Expr& alias : stmt.exprs)
         harmless.insert({alias.parts.data(), &alias.parts[1]});
@@ -163,9 +173,8 @@ void Habits::survey(const syntax::Block& module) {
     if (expr.is(ExprKind::Call) &&
         (expr.parts[0].text == "len" || expr.parts[0].text == "enumerate"))
       harmless.insert(&expr.parts.back());
-    if (const std::size_t position = dtype_position(expr); position < expr.parts.size())
-      for_each_leaf(expr.parts[position],
-                    [&](const syntax::Expr& leaf) { harmless.insert(&leaf); });
+    if (const syntax::Expr* dtype = dtype_argument(expr, numpy))
+      for_each_leaf(*dtype, [&](const syntax::Expr& leaf) { harmless.insert(&leaf); });
     const bool only_read = harmless.erase(&expr) > 0;
     if ((expr.is(ExprKind::Name) || expr.is(ExprKind::Attribute)) && !only_read)
       escaping_names.insert(expr.text);

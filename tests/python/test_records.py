@@ -244,6 +244,51 @@ def test_an_object_of_the_host_that_may_change_is_not_copied():
         pk.parallel_for(2, kernel, points=[Vec(0.0), Vec(2.0)])
 
 
+def test_a_copy_does_not_lose_an_attribute():
+    @dataclasses.dataclass
+    class Fluid:
+        density: float
+        scale = 1.0
+
+        def __post_init__(self):
+            self.scale = 10 * self.density
+
+    def kernel(i, fluids, out):
+        out[i] = fluids[i].scale
+
+    with pytest.raises(pk.TranslationError, match="would lose its own 'scale'"):
+        pk.parallel_for(2, kernel, fluids=[Fluid(1.0), Fluid(2.0)], out=np.zeros(2))
+
+
+def test_enumerations_of_one_name_stay_apart():
+    first, second = (enum.Enum("Kind", {"A": n, "B": 2 * n}) for n in (1, 10))
+
+    def kernel(i, out):
+        one = first.A if i else first.B
+        other = second.A if i else second.B
+        out[i] = one.value + 100 * (one is other)
+
+    assert_agrees(kernel, 2, out=np.zeros(2))
+
+
+def test_values_of_several_types_are_not_chosen_between():
+    mixed = enum.Enum("Mixed", {"A": 2**60 + 1, "B": 0.5})
+
+    def kernel(i, out):
+        out[i] = (mixed.A if i else mixed.B).value
+
+    with pytest.raises(pk.TranslationError, match="the 'value' of all must have one type"):
+        pk.parallel_for(2, kernel, out=np.zeros(2, np.int64))
+
+
+def test_a_scan_of_arrays_is_refused():
+    def kernel(i, total: pk.Acc[pk.View1D[float, 2]], last, x):
+        total += x[i]
+
+    with pytest.raises(pk.TranslationError, match="a scan of arrays"):
+        pk.parallel_scan(2, kernel, x=np.zeros((2, 2)))
+
+
 def test_a_value_that_no_member_has(any_space):
     def kernel(i, out):
         out[i] = Cell(i)

@@ -29,7 +29,8 @@ std::optional<Type> type_of_annotation(const std::string& path, const std::vecto
   if (path == "pk.TeamMember") return ir::TeamType{};
   const bool of_numbers = items.size() == 1 && items[0].is(TypeKind::Number);
   if (path == "pk.Acc" && of_numbers) return items[0];
-  if (path == "pk.Acc" && items.size() == 1) return as_small_array(items[0]);
+  // With no stated lengths, the initial value gives them.
+  if (path == "pk.Acc" && items.size() == 1) return as_small_array(items[0]).value_or(Type{});
   const std::optional<int> rank = view_rank(path);
   if (rank && of_numbers) {
     return items[0].is_half() ? ir::ViewType{ir::half_bits_type(), *rank}

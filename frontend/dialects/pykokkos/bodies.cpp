@@ -24,7 +24,7 @@ Type accumulator_type(Context& cx, const Body& body, const syntax::Parameter& pa
                       Reducer reducer, bool& inferred) {
   Type type = lower_annotation(cx, parameter.annotation, body.closure.scope);
   if (body.accumulator.is_small_array()) {
-    if (type.is_small_array() && type != body.accumulator)
+    if (type.is_small_array() && ir::shape_of(type) != ir::shape_of(body.accumulator))
       cx.refuse(Diag::ReducerMismatch, parameter.span,
                 "'{}' is annotated {}, but its initial value is {}", parameter.name,
                 ir::to_string(type), ir::to_string(body.accumulator));
@@ -32,11 +32,12 @@ Type accumulator_type(Context& cx, const Body& body, const syntax::Parameter& pa
   }
   if (type.is_small_array()) {
     const Scalar element = ir::innermost_of(type).scalar();
+    if (body.parameters.final_flag != nullptr) cx.unsupported(parameter.span, "a scan of arrays");
     if (body.parameters.accumulators.size() > 1 || reducer > Reducer::Max ||
         ir::bit_width(element) < 32 || (ir::is_complex(element) && reducer > Reducer::Prod)) {
       cx.refuse(Diag::ReducerMismatch, parameter.span,
-                "an array can be the one accumulator of a sum, product, minimum or maximum, with "
-                "elements of 32 bits or more");
+                "an array must be the only accumulator of a sum, product, minimum or maximum, and "
+                "have elements of 32 bits or more");
     }
     return type;
   }

@@ -406,7 +406,8 @@ Value launch(Invocation& call) {
   const Value result = Launch(cx, workunit, std::move(call.arguments)).lower(signature, policy);
   if (!is_kernel_array(result)) return with_initial_value(cx, result, initial, signature.reducers);
   if (!initial.is("None"))
-    cx.refuse(Diag::BadLaunch, initial.span, "an array is the initial value of an array");
+    cx.refuse(Diag::BadLaunch, initial.span,
+              "an accumulator that is an array needs an array to start from");
   return cx.module.hosted ? result : to_array(cx, as_host_list(cx, hold(cx, result)), std::nullopt);
 }
 

@@ -45,6 +45,8 @@ Value declare_named_tuple(Invocation& call) {
   const std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
 
   const Span span = call.span();
+  if (NameSet(names.begin(), names.end()).size() < names.size())
+    cx.refuse(Diag::BadCall, given[1].span, "two of these fields have one name");
   Class& type = implied_class(cx, fmt::format("tuple {}:{} {}", span.file, span.begin, listed),
                               name_in(cx, given[0]), Class::Form::NamedTuple, names, span);
   const std::optional<Values> fallbacks = defaults.is("None") ? Values{} : items_of(cx, defaults);

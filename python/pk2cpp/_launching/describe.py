@@ -125,7 +125,8 @@ def _declared_fields(kind: Any) -> Description | None:
         defaulted=tuple(
             field.name
             for field in fields
-            if not field.default is field.default_factory is dataclasses.MISSING
+            if field.default is not dataclasses.MISSING
+            or field.default_factory is not dataclasses.MISSING
         ),
     )
 
