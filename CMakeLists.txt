@@ -73,6 +73,12 @@ pk2cpp_add_layer(codegen pk2cpp_ir)
 pk2cpp_add_layer(runtime pk2cpp_fmt xxhash Threads::Threads)
 pk2cpp_add_layer(driver pk2cpp_frontend pk2cpp_codegen pk2cpp_runtime ${CMAKE_DL_LIBS})
 
+set(recipes frontend/dialects/numpy/whole/recipes.py)
+file(READ ${recipes} RECIPES)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})
+file(CONFIGURE OUTPUT embedded/frontend/recipes.inc CONTENT "R\"python(@RECIPES@)python\"" @ONLY)
+target_include_directories(pk2cpp_frontend PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+
 # The probe is compiled in, so that the tool needs nothing beside it but the support headers.
 file(READ cmake/probe/CMakeLists.txt PROBE_PROJECT)
 file(READ cmake/probe/probe.cmake PROBE_SCRIPT)

@@ -50,8 +50,11 @@ constexpr std::array parts = {
          "shift_right true_divide "},
     Part{"schedules/accesses",
          " is_beyond_caches keep_scalar prefetch read_only slice_bound stream to_next_line "},
+    Part{"schedules/dataflow/local_arrays",
+         " SharedView dense_window empty_array is_assigned is_dense local_array release stride "
+         "window "},
     Part{"schedules/dataflow/storage",
-         " disjoint fetch footprints local_array private_array range_in require_extent "
+         " disjoint fetch footprints private_array range_in require_extent "
          "runs_on_host "},
     Part{"schedules/footprint", " overlap overlap_partly "},
     Part{"schedules/one_pass", " scan_in_one_pass "},

@@ -209,7 +209,8 @@ class VariantWriter {
     if (!owner_.is_functor) requirements = requirements + interface_.of_arguments();
     requirements = requirements + interface_.of_spaces(kernel);
     if (reduces) requirements.push_back(interface_.of_result(kernel));
-    open_launcher(kernel, scans ? type : "void", reduces);
+    const Type given = kernel.launch == nullptr ? module_[kernel.launcher].result : Type{};
+    open_launcher(kernel, scans ? type : outline_.type_name(given), reduces);
     interface_.write_checks(owner_.is_functor ? owner_.name + "::" + name : name, requirements,
                             out_);
     if (scans) out_.line(type + " " + interface_.result + "{};");
@@ -217,6 +218,7 @@ class VariantWriter {
     write_launch(kernel);
     out_.close("}");
     if (scans) out_.line("return " + interface_.result + ";");
+    if (!given.is(TypeKind::None)) out_.line("return {};");
     close_launcher();
     if (!reduces) return;
 
@@ -264,7 +266,9 @@ class VariantWriter {
 
   void write_launch(const Kernel& kernel) {
     if (kernel.launch == nullptr) {
-      out_.line(call(outline_.namespace_name + "::" + variant_.body_name,
+      const bool returns = !module_[kernel.launcher].result.is(TypeKind::None);
+      out_.line((returns ? "return " : "") +
+                call(outline_.namespace_name + "::" + variant_.body_name,
                      Words{interface_.policy} + converted_arguments()) +
                 ";");
       return;

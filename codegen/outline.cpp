@@ -252,7 +252,12 @@ std::string Outline::type_name(const Type& type) const {
     case TypeKind::FixedList:
       return fmt::format("pk::FixedList<{}, {}>", parts, type.get<FixedListType>().length);
     case TypeKind::List: return fmt::format("pk::List<{}>", parts);
-    case TypeKind::View: return fmt::format("pk::Subview<{}, {}>", parts, type.rank());
+    case TypeKind::View: {
+      const ViewType::Holding holding = type.get<ViewType>().holding;
+      return fmt::format("pk::{}<{}, {}{}>",
+                         holding == ViewType::Holding::None ? "Subview" : "SharedView", parts,
+                         type.rank(), holding == ViewType::Holding::Strided ? ", -1" : "");
+    }
     case TypeKind::Array: {
       const Layout layout = type.get<ArrayType>().layout;
       if (layout == Layout::Right) return fmt::format("pk::Array<{}, {}>", parts, type.rank());

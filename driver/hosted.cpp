@@ -134,6 +134,8 @@ HostedTranslation translate_launch(const frontend::live::Request& request,
              premises.ask_if_moderate(reader.inputs_in(input).at(0).second, reader.call());
     };
     ir::Remarks remarks;
+    for (const ir::Expr& premise : module[kernel->launcher].premises)
+      known.assume_not_negative(premise);
     run_passes(module, options, sources, diagnostics, remarks, &known);
     result.output =
         emit(*kernel, space, find_addressing(*kernel, reader, premises), sources, options);

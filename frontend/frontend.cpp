@@ -96,6 +96,7 @@ void forget_types(Knowledge& knowledge, bool library) {
   knowledge.inferences.clear();
   knowledge.merged.clear();
   knowledge.aliases.clear();
+  knowledge.array_facts.clear();
   for (Instance& instance : knowledge.instances) {
     if (instance.foreign == nullptr && !(library && instance.is_on_host))
       instance = {instance.type, instance.is_on_host};

@@ -7,11 +7,15 @@
 
 #include "frontend/dialects/dace/programs.hpp"
 #include "frontend/dialects/pykokkos/annotations.hpp"
+#include "frontend/dialects/pykokkos/array_functions.hpp"
 #include "frontend/dialects/pykokkos/launchers.hpp"
 #include "frontend/frontend.hpp"
 #include "frontend/live/world.hpp"
 #include "frontend/lower/calls.hpp"
+#include "frontend/lower/captures.hpp"
 #include "frontend/lower/expressions.hpp"
+#include "frontend/lower/functions.hpp"
+#include "frontend/state/array_function.hpp"
 #include "frontend/types/matching.hpp"
 
 namespace pk2cpp::frontend::live {
@@ -66,7 +70,7 @@ class LiveLaunch {
       const auto parameter = std::ranges::find(parameters, name, &syntax::Parameter::name);
       Reading reading{name, parameter != parameters.end() ? parameter->span : definition.span};
       reading.atomic = std::ranges::count(interpreter_[function_].atomic, name) > 0;
-      reading.variable = !request_.pattern || locals.bindings.contains(name) ||
+      reading.variable = is_program(workunit) || locals.bindings.contains(name) ||
                          cx_.knowledge.habits.rebound_from_afar.contains(name);
       reading.constant = parameter != parameters.end() && is_supplied(workunit, *parameter);
       Value value = world_.argument(id, reading);
@@ -108,7 +112,47 @@ class LiveLaunch {
     });
   }
 
-  ir::Block call_program(const Arguments& arguments) {
+  bool is_program(const Closure& function) const {
+    return role_of(cx_, function.definition->decorators, function.scope) == "dace.program";
+  }
+
+  LiveCall describe_call() const {
+    const auto object = [this](SymbolId variable) -> const Object& {
+      return interpreter_[world_.source_of(variable).value()];
+    };
+    const auto value = [=](SymbolId number) {
+      const std::optional<Literal>& literal = object(number).value;
+      const auto* whole = literal ? std::get_if<Integer>(&*literal) : nullptr;
+      return whole != nullptr ? std::optional(*whole) : std::nullopt;
+    };
+    return {value,
+            [=](SymbolId array, std::size_t axis) { return object(array).memory.extents.at(axis); },
+            [=](SymbolId a, SymbolId b) { return object(a).memory.may_meet(object(b).memory); }};
+  }
+
+  const Frame& jit_function(const Closure& closure, const Arguments& given) {
+    return pykokkos::jit_function_for(cx_, closure, request_.policy, given.span, [&] {
+      Arguments arguments{given.span};
+      for (auto [name, value] : given.keywords) {
+        if (const auto* variable =
+                value.as<Expr>() != nullptr ? value.as<Expr>()->as<ir::Variable>() : nullptr;
+            variable != nullptr && cx_.round.cell_of.contains(variable->symbol))
+          value = reach(cx_, {cx_.round.cell_of.at(variable->symbol), {}, value.as<Expr>()->type()},
+                        value.span);
+        const auto& parameters = closure.definition->parameters;
+        const std::size_t next = arguments.positional.size();
+        if (next < parameters.size() &&
+            parameters[next].kind == syntax::ParameterKind::PositionalOnly) {
+          arguments.positional.push_back(value);
+        } else {
+          arguments.keywords.emplace_back(name, value);
+        }
+      }
+      return arguments;
+    });
+  }
+
+  const Frame& program(const Closure& closure, const Arguments& arguments) {
     dace::CallTypes signature{request_.policy};
     for (const auto& [name, value] : arguments.keywords) {
       const std::optional<Type> type = value.is(TypeKind::Number) || value.is(TypeKind::Array)
@@ -120,9 +164,17 @@ class LiveLaunch {
         cx_.refuse(Diag::BadLaunch, value.span, "'{}' must be a number or an array, but is {}",
                    name, describe(value));
       signature.arguments[name] = *type;
+      signature.sources[name] = value.as<Expr>()->as<ir::Variable>()->symbol;
     }
+    return dace::program_for(cx_, closure, signature, arguments.span);
+  }
+
+  ir::Block call_program(const Arguments& arguments) {
+    const LiveCall live_call = describe_call();
+    const Override known(cx_.round.live_call, &live_call);
+    const Closure& closure = *arguments.positional[1].as<Closure>();
     const Frame& program =
-        dace::program_for(cx_, *arguments.positional[1].as<Closure>(), signature, arguments.span);
+        is_program(closure) ? this->program(closure, arguments) : jit_function(closure, arguments);
     if (program.failed_result) throw Refusal{};
     const std::vector<SymbolId>& parameters = cx_.module[program.id].parameters;
     std::vector<Expr> operands = {*arguments.positional[0].as<Expr>()};
@@ -134,8 +186,8 @@ class LiveLaunch {
     }
     for (const Capture& capture : program.captures)
       operands.push_back(cx_.module.variable(capture.source.root->symbol, arguments.span));
-    const Expr called(ir::Call{program.id, ir::Effect::Writes}, {}, arguments.span,
-                      std::move(operands));
+    const Expr called(ir::Call{program.id, ir::Effect::Writes}, program.function.result,
+                      arguments.span, std::move(operands));
     return {{ir::Evaluate{called}, arguments.span}};
   }
 

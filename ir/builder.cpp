@@ -1,6 +1,7 @@
 #include "ir/builder.hpp"
 
 #include <iterator>
+#include <limits>
 #include <utility>
 
 #include "ir/walk.hpp"
@@ -95,6 +96,21 @@ Stmt only_if(const Expr& condition, Block body, Span span) {
 void append(Block& block, Block more) {
   block.insert(block.end(), std::make_move_iterator(more.begin()),
                std::make_move_iterator(more.end()));
+}
+
+Expr identity_of(AtomicOp op, Scalar scalar, Span span) {
+  const Type type = Type::number(scalar);
+  if (op == AtomicOp::Add || op == AtomicOp::Or || op == AtomicOp::Xor) return zero(type, span);
+  if (op == AtomicOp::Mul) return constant(Integer{1}, type, span);
+  if (is_float(scalar)) {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    return constant(op == AtomicOp::Min ? infinity : -infinity, type, span);
+  }
+  const int bits = scalar == Scalar::Bool ? 1 : bit_width(scalar);
+  const Integer lowest = is_signed(scalar) ? -(Integer{1} << (bits - 1)) : 0;
+  const Integer highest = lowest + (Integer{1} << bits) - 1;
+  if (op == AtomicOp::And && is_signed(scalar)) return constant(Integer{-1}, type, span);
+  return constant(op == AtomicOp::Max ? lowest : highest, type, span);
 }
 
 Expr add_internal(Function function, std::vector<SymbolId> inputs, Module& module) {

@@ -21,6 +21,9 @@ Expr boolean(bool value, Span span);
 Expr text(std::string value, Span span);
 Expr zero(const Type& type, Span span);
 
+/// The value that an associative update leaves any other as it is with.
+Expr identity_of(AtomicOp op, Scalar scalar, Span span);
+
 Expr unary(UnaryOp op, const Expr& operand, std::optional<Span> span = std::nullopt);
 
 /// A boolean for a comparison, and otherwise of the type of `left`.

@@ -159,6 +159,11 @@ class Expr {
 std::optional<Integer> integer_value(const Expr& expr);
 std::string to_string(Integer value);
 
+/// Whether it makes a local array of an array function.
+inline bool allocates(const Expr& expr) {
+  return expr.is(Builtin::LocalArray) || expr.is(Builtin::EmptyArray);
+}
+
 /// Python's result for operands of at most 64 bits, where it is simple to find. Booleans are 0
 /// and 1.
 Integer compute(UnaryOp op, Integer a);

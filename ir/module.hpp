@@ -31,6 +31,8 @@ struct Symbol {
     std::vector<std::size_t> fields;  // Each is one of the struct before it.
   };
   std::optional<Column> column = std::nullopt;
+  /// Shared by the Views of an array function that may be names for one memory.
+  std::optional<SymbolId> memory = std::nullopt;
 };
 
 enum class FunctionKind {
@@ -62,9 +64,11 @@ struct Function {
   /// Where each thread of a team has its own lanes, the variable that holds the Team.
   std::optional<SymbolId> team = std::nullopt;
 
-  /// A Launcher that is a whole DaCe program. Its policy gives only the space. Until it is
-  /// scheduled it has no Parallel, and afterwards any number.
+  /// A Launcher that is an array function: one under pk.jit, or a DaCe program. Its policy gives
+  /// only the space. Until it is scheduled it has no Parallel, and afterwards any number.
   bool dataflow = false;
+  /// Integers made of its parameters. It is right only for the calls in which none is negative.
+  std::vector<Expr> premises = {};
 
   /// One schedule of a launcher, which only that calls. It has any number of launches.
   bool internal = false;

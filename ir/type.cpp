@@ -41,7 +41,9 @@ Details details(const NumberType& t) {
 }
 Details details(const FixedListType& t) { return {{t.length}, t.is_array}; }
 Details details(const ListType& t) { return {{}, t.length.value_or(-1)}; }
-Details details(const ViewType& t) { return {{t.rank}, packed(t.extents, t.atomic, t.is_list)}; }
+Details details(const ViewType& t) {
+  return {{t.rank}, packed(t.extents, t.atomic, t.is_list) * 3 + code(t.holding)};
+}
 Details details(const ArrayType& t) {
   return {{t.rank, code(t.layout)}, packed(t.extents, t.atomic)};
 }

@@ -202,6 +202,9 @@ struct ViewType {
   bool atomic = false;  // Its elements are updated atomically. This concerns the frontend alone.
   ShortExtents extents = {};  // A launcher checks those of its parameters.
   bool is_list = false;       // The copy of one, which has no arithmetic.
+  /// Whether it keeps a local array alive. A Dense one is in row-major order, with no gaps.
+  enum class Holding : std::uint8_t { None, Dense, Strided };
+  Holding holding = Holding::None;
 };
 
 /// An array as host code holds it, shared by reference.

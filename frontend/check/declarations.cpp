@@ -202,7 +202,7 @@ class Placer {
     });
     const auto* copy = first != loop.body.end() ? first->as<ir::Declare>() : nullptr;
     if (copy == nullptr || !copy->value || !copy->value->is(loop.index) ||
-        mentions_[loop.index] != 1)
+        (mentions_[loop.index] != 1 && !function_.dataflow))
       return;
     bool assigned = false;
     ir::walk(loop.body, [&](const ir::Stmt& stmt) {
@@ -210,8 +210,11 @@ class Placer {
                             [&](SymbolId symbol) { assigned |= symbol == copy->symbol; });
     });
     if (assigned) return;
-    loop.index = copy->symbol;
+    const SymbolId counter = std::exchange(loop.index, copy->symbol);
+    const Span span = first->span;
     loop.body.erase(first);
+    if (mentions_[counter] > 1)
+      ir::substitute(loop.body, counter, module_.variable(loop.index, span));
   }
 
   ir::Module& module_;

@@ -108,7 +108,7 @@ enum class Freezing {
 };
 
 struct Request {
-  std::optional<ir::Pattern> pattern;  // None for a DaCe program.
+  std::optional<ir::Pattern> pattern;  // None for an array function.
   ir::Type policy;
   ObjectId workunit;
   std::vector<std::pair<std::string, ObjectId>> arguments;

@@ -281,6 +281,7 @@ std::optional<Value> World::Namespace::attribute(Context& cx, const std::string&
 
 std::optional<Value> World::Namespace::subscript(Context& cx, const Values& indices,
                                                  Span span) const {
+  if (object().kind != Kind::Records) return std::nullopt;
   const std::string field = cx.known_text(indices[0]).value();
   return world_.value_of(world_.interpreter_.entry(id_, field),
                          {reading_.name + "_" + field, span});

@@ -6,6 +6,7 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/exceptions.hpp"
 #include "frontend/lower/operators.hpp"
+#include "frontend/lower/whole/reductions.hpp"
 
 namespace pk2cpp::frontend {
 
@@ -81,6 +82,7 @@ Value fold_axis(Context& cx, const Elements& given, std::size_t axis,
 }
 
 Value matrix_product(Context& cx, const Value& left, const Value& right, Span span) {
+  if (cx.takes_arrays_whole()) return whole::matrix_product(cx, left, right, span);
   const Elements a = reusable(cx, shaped_elements_of(cx, left));
   const bool is_square = left.as<Expr>() != nullptr && right.as<Expr>() != nullptr &&
                          !has_side_effects(left) && ir::same(*left.as<Expr>(), *right.as<Expr>());

@@ -8,6 +8,7 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/short_axes.hpp"
+#include "frontend/lower/whole/stores.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -106,17 +107,8 @@ class ElementStore {
       return cx_.emit(ir::Evaluate{atomic_update(cx_, *op_, place, value, span_)}, span_);
     if (op_) {
       value = number_of(cx_, element_operator(cx_, *op_, place, value, span_));
-      const auto kind = [](Scalar scalar) {
-        return scalar == Scalar::Bool   ? 0
-               : ir::is_integer(scalar) ? 1
-               : ir::is_float(scalar)   ? 2
-                                        : 3;
-      };
-      if (kind(value.type().scalar()) > kind(target.type.scalar())) {
-        cx_.refuse(Diag::TypeMismatch, span_, "'{}=' gives {}, which an array of {} cannot take",
-                   name_of(*op_), ir::to_string(as_element(value.type())),
-                   ir::to_string(target.type));
-      }
+      whole::require_castable(cx_, value.type(), target.type, fmt::format("'{}='", name_of(*op_)),
+                              span_);
     }
     store_number(cx_, place, value, span_);
   }

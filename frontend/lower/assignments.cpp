@@ -21,6 +21,8 @@
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
+#include "frontend/lower/whole/broadcasting.hpp"
+#include "frontend/lower/whole/stores.hpp"
 #include "frontend/types/matching.hpp"
 #include "frontend/types/promotion.hpp"
 
@@ -84,6 +86,16 @@ Values items_for(Context& cx, const syntax::Expr& targets, const Value& value) {
   const auto star = std::ranges::find(targets.parts, ExprKind::Starred, &syntax::Expr::kind);
   const std::size_t count = targets.parts.size();
   std::optional<Values> items = items_of(cx, value);
+  if (!items && whole::array_in(value) != nullptr && star == targets.parts.end()) {
+    const Value array = settled(cx, value);
+    const Shape shape = whole::array_in(array)->shape;
+    whole::require_equal(cx, shape[0], ir::integer(count, value.span),
+                         fmt::format("{} targets cannot take an array of the shape", count),
+                         {shape}, value.span);
+    items.emplace();
+    while (items->size() < count)
+      items->push_back(subscript(cx, array, {ir::integer(items->size(), value.span)}, value.span));
+  }
   if (!items && value.is(TypeKind::View) && star == targets.parts.end()) {
     const Expr row = hold(cx, *value.as<Expr>(), "row");
     matched_extent(cx, ir::integer(count, value.span), length_of(cx, row), value.span);
@@ -153,6 +165,13 @@ void lower_augmented(Context& cx, const syntax::Stmt& stmt) {
   });
   ir::Block statements = cx.collect([&] { operand = lower(cx, stmt.exprs[1]); });
   if (!has_target) throw Refusal{};
+  if (whole::array_in(*current) != nullptr) {
+    cx.splice(std::move(statements));
+    const bool is_product = !operation_of(*stmt.op);
+    return whole::store(cx, *whole::array_in(*current),
+                        is_product ? matrix_product(cx, *current, *operand, stmt.span) : *operand,
+                        is_product ? std::nullopt : stmt.op, stmt.span);
+  }
   if (is_kernel_array(*current)) {
     const Expr array = expr_of(cx, *current);
     if (array.as<ir::Aggregate>() != nullptr && target.is(ExprKind::Subscript))
@@ -269,6 +288,8 @@ void assign(Context& cx, const syntax::Expr& target, const Value& given) {
   Value value = given;
   if (target.is(ExprKind::Subscript)) {
     const Value place = lower_after(cx, target, value);
+    if (const whole::Array* array = whole::array_in(place))
+      return whole::store(cx, *array, value, std::nullopt, target.span);
     const auto* slot = place.as<Expr>();  // A list may hold records, which a store replaces.
     if ((is_record(cx, place) || (is_record_array(cx, place) && !cx.in_kernel())) &&
         (slot == nullptr || slot->as<ir::Element>() == nullptr))
@@ -276,6 +297,9 @@ void assign(Context& cx, const syntax::Expr& target, const Value& given) {
     return store(cx, expr_of(cx, place), value, target.span);
   }
   const Value object = lower_after(cx, target.parts[0], value);
+  if (whole::array_in(object) != nullptr)
+    cx.refuse(Diag::Unsupported, target.span,
+              "an array's '{}' cannot be assigned to; use reshape, or a new array", target.text);
   if (is_record(cx, object) || is_record_array(cx, object))
     return store(cx, expr_of(cx, attribute(cx, object, target.text, target.span)), value,
                  target.span);

@@ -14,6 +14,7 @@
 #include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
+#include "frontend/lower/whole/rebinding.hpp"
 #include "frontend/types/promotion.hpp"
 
 namespace pk2cpp::frontend {
@@ -21,10 +22,6 @@ namespace {
 
 std::string name_key(const Scope& scope, const std::string& name) {
   return fmt::format("{}:{}", scope.id, name);
-}
-
-void merge(Context& cx, const Scope& scope, const std::string& name) {
-  cx.round.redo |= cx.knowledge.merged.insert(name_key(scope, name)).second;
 }
 
 [[noreturn]] void refuse_ambiguous(Context& cx, const Binding& binding, const std::string& name,
@@ -195,6 +192,21 @@ void assign_record(Context& cx, Scope& home, const std::string& name, const Valu
   binding.value = record_from_parts(record, parts);
 }
 
+void assign_array(Context& cx, Scope& home, const std::string& name, const Value& value,
+                  Span span) {
+  const whole::Array& array = *whole::array_in(value);
+  if (!is_merged(cx, home, name)) {
+    whole::name_storage(cx, array, name);
+    return bind_name(cx, name, value, span);
+  }
+  Cell& cell = variant(cx, home, name, whole::kind_of(array), span);
+  whole::rebind(cx, cell, array, span);
+  Binding& binding = home.bindings[name];
+  record_binding(cx, home, name, binding.cell != &cell, span);
+  binding.cell = &cell;
+  binding.value.reset();
+}
+
 /// In kernels a name keeps to one sort of thing, even where every read is sure of its type.
 void require_compatible(Context& cx, const Binding& binding, const std::string& name,
                         const Type& type, Span span) {
@@ -210,6 +222,10 @@ void require_compatible(Context& cx, const Binding& binding, const std::string& 
 
 bool is_merged(const Context& cx, const Scope& scope, const std::string& name) {
   return !cx.knowledge.merged.empty() && cx.knowledge.merged.contains(name_key(scope, name));
+}
+
+void merge(Context& cx, const Scope& scope, const std::string& name) {
+  cx.round.redo |= cx.knowledge.merged.insert(name_key(scope, name)).second;
 }
 
 void refuse_conflict(Context& cx, std::string_view subject, Inference& inference, const Type& type,
@@ -233,6 +249,14 @@ Value read_binding(Context& cx, Scope& scope, const std::string& name, Span span
   binding.captured |= foreign;
   if (binding.rebound && !cx.regions.is_open(binding.region))
     resolve_ambiguity(cx, scope, name, span);
+  if (cx.frame->arrays != nullptr && !cx.regions.is_open(binding.region)) {
+    if (binding.cell != nullptr) whole::require_assigned(cx, *binding.cell, span);
+    if (binding.cell == nullptr && whole::array_in(*binding.value) != nullptr) {
+      resolve_ambiguity(cx, scope, name, span);
+    } else if (binding.cell == nullptr && whole::holds_array(*binding.value)) {
+      cx.unsupported(span, "using a tuple of arrays outside the block that names it");
+    }
+  }
   if (binding.cell != nullptr)
     return reach(cx, {binding.cell, {}, cx.module[binding.cell->symbol].type}, span);
   if (binding.is_alias) return read_alias(cx, binding, name, span);
@@ -303,12 +327,14 @@ void assign_name(Context& cx, const std::string& name, const Value& assigned, Sp
     }
   }
   note_assignment(cx, home, name, span);
-  Value value = binding.annotation ? apply_annotation(cx, *binding.annotation, assigned)
-                                   : settled(cx, assigned);
+  Value value = binding.annotation && whole::array_in(assigned) == nullptr
+                    ? apply_annotation(cx, *binding.annotation, assigned)
+                    : settled(cx, assigned);
   if (const auto copy = is_merged(cx, home, name) ? as_run_time_value(cx, value) : std::nullopt)
     value = *copy;
   if (value.as<Generator>() != nullptr || cx.catalogue().entry_of(value).iterate != nullptr)
     cx.unsupported(value.span, "keeping an iterator in a variable");
+  if (whole::array_in(value) != nullptr) return assign_array(cx, home, name, value, span);
   if (value.is("record")) return assign_record(cx, home, name, value, span);
   if (value.as<Expr>() == nullptr) return bind_name(cx, name, snapshot(cx, value), span);
   const Expr& expr = *value.as<Expr>();
@@ -347,7 +373,9 @@ void assign_name(Context& cx, const std::string& name, const Value& assigned, Sp
   cx.round.origins.emplace(cell.symbol, expr);
   if (is_bound_once(cx, home, name) && !home.locals->parameters.contains(name))
     cx.round.set_once.insert(cell.symbol);
-  cx.emit(ir::Assign{target, convert(cx, expr, target.type())}, span);
+  const Expr stored = convert(cx, expr, target.type());
+  if (cx.frame->arrays != nullptr) whole::note_value(cx, cell.symbol, stored);
+  cx.emit(ir::Assign{target, stored}, span);
 }
 
 }  // namespace pk2cpp::frontend

@@ -25,6 +25,7 @@ void mark_failed(Context& cx, const std::string& name);
 
 /// Whether it must be one variable, whatever is assigned to it.
 bool is_merged(const Context& cx, const Scope& scope, const std::string& name);
+void merge(Context& cx, const Scope& scope, const std::string& name);
 
 /// Reports that no type holds both `type` and what `inference` had been given.
 [[noreturn]] void refuse_conflict(Context& cx, std::string_view subject, Inference& inference,

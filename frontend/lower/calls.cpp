@@ -16,6 +16,7 @@
 #include "frontend/lower/order.hpp"
 #include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/statements.hpp"
+#include "frontend/lower/whole/calls.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -30,41 +31,6 @@ template <class... Args>
       .note(closure.definition->span,
             fmt::format("'{}' is defined here", closure.definition->name));
   throw Refusal{};
-}
-
-Values match_arguments(Context& cx, const Closure& closure, const Parameters& parameters,
-                       const Arguments& arguments) {
-  const std::string& name = closure.definition->name;
-  std::vector<std::optional<Value>> given(parameters.size());
-  std::vector<std::string> names;
-  for (const syntax::Parameter* parameter : parameters) {
-    if (parameter->kind == ParameterKind::Variadic || parameter->kind == ParameterKind::Keywords)
-      cx.unsupported(parameter->span, "a '*' or '**' parameter");
-    names.push_back(parameter->kind == ParameterKind::PositionalOnly ? "" : parameter->name);
-  }
-  for (std::size_t i = 0; i < arguments.positional.size(); ++i) {
-    if (i == parameters.size() || parameters[i]->kind == ParameterKind::KeywordOnly)
-      refuse_call(cx, closure, arguments.positional[i].span, "too many arguments for '{}'", name);
-    given[i] = arguments.positional[i];
-  }
-  for (const auto& [keyword, value] : arguments.keywords) {
-    const auto position =
-        static_cast<std::size_t>(std::find(names.begin(), names.end(), keyword) - names.begin());
-    if (position == names.size())
-      refuse_call(cx, closure, value.span, "'{}' has no parameter '{}'{}", name, keyword,
-                  suggestion(keyword, names));
-    if (given[position]) refuse_call(cx, closure, value.span, "'{}' is given twice", keyword);
-    given[position] = value;
-  }
-  Values values;
-  for (const syntax::Parameter* parameter : parameters) {
-    const std::optional<Value>& value = given[values.size()];
-    if (!value && !parameter->fallback.present())
-      refuse_call(cx, closure, arguments.span, "'{}' needs its argument '{}'", name,
-                  parameter->name);
-    values.push_back(value ? *value : default_value(cx, closure, *parameter));
-  }
-  return values;
 }
 
 /// Kernels cannot compare strings, so a helper is specialised for each literal that it is given.
@@ -248,6 +214,41 @@ Expr captured_argument(Context& cx, const Capture& capture, Span span) {
 
 }  // namespace
 
+Values match_arguments(Context& cx, const Closure& closure, const Parameters& parameters,
+                       const Arguments& arguments) {
+  const std::string& name = closure.definition->name;
+  std::vector<std::optional<Value>> given(parameters.size());
+  std::vector<std::string> names;
+  for (const syntax::Parameter* parameter : parameters) {
+    if (parameter->kind == ParameterKind::Variadic || parameter->kind == ParameterKind::Keywords)
+      cx.unsupported(parameter->span, "a '*' or '**' parameter");
+    names.push_back(parameter->kind == ParameterKind::PositionalOnly ? "" : parameter->name);
+  }
+  for (std::size_t i = 0; i < arguments.positional.size(); ++i) {
+    if (i == parameters.size() || parameters[i]->kind == ParameterKind::KeywordOnly)
+      refuse_call(cx, closure, arguments.positional[i].span, "too many arguments for '{}'", name);
+    given[i] = arguments.positional[i];
+  }
+  for (const auto& [keyword, value] : arguments.keywords) {
+    const auto position =
+        static_cast<std::size_t>(std::find(names.begin(), names.end(), keyword) - names.begin());
+    if (position == names.size())
+      refuse_call(cx, closure, value.span, "'{}' has no parameter '{}'{}", name, keyword,
+                  suggestion(keyword, names));
+    if (given[position]) refuse_call(cx, closure, value.span, "'{}' is given twice", keyword);
+    given[position] = value;
+  }
+  Values values;
+  for (const syntax::Parameter* parameter : parameters) {
+    const std::optional<Value>& value = given[values.size()];
+    if (!value && !parameter->fallback.present())
+      refuse_call(cx, closure, arguments.span, "'{}' needs its argument '{}'", name,
+                  parameter->name);
+    values.push_back(value ? *value : default_value(cx, closure, *parameter));
+  }
+  return values;
+}
+
 Value call_function(Context& cx, const Closure& closure, Arguments arguments,
                     const Type* constructed) {
   const syntax::Function& definition = *closure.definition;
@@ -327,14 +328,19 @@ Value call(Context& cx, const Value& callee, Arguments arguments) {
     cx.unsupported(arguments.span, "calling " + entity->description());
   }
   if (cx.declaring) throw Refusal{};
-  if (const auto* closure = callee.as<Closure>())
-    return call_function(cx, *closure, std::move(arguments));
+  if (const auto* closure = callee.as<Closure>()) {
+    return cx.takes_arrays_whole() ? whole::call_inline(cx, *closure, std::move(arguments))
+                                   : call_function(cx, *closure, std::move(arguments));
+  }
   if (const auto* type = callee.as<const Class*>())
     return construct(cx, **type, std::move(arguments));
   cx.refuse(Diag::TypeMismatch, callee.span, "{} cannot be called", describe(callee));
 }
 
 Value lower_call(Context& cx, const syntax::Expr& expr) {
+  if (cx.takes_arrays_whole() && cx.frame->arrays->intercept_call) {
+    if (std::optional<Value> result = cx.frame->arrays->intercept_call(expr)) return *result;
+  }
   const Values values = lower_all(cx, expr.parts);
   Arguments arguments{expr.span};
   for (std::size_t i = 1; i < values.size(); ++i) {

@@ -8,6 +8,7 @@
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
+#include "frontend/lower/whole/array.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -75,6 +76,12 @@ std::optional<Expr> as_run_time_value(Context& cx, const Value& value) {
 }
 
 Expr expr_of(Context& cx, const Value& value) {
+  if (whole::array_in(value) != nullptr) {
+    cx.refuse(Diag::TypeMismatch, value.span,
+              "{} cannot be used here; a condition takes .any() or .all(), and a choice np.where "
+              "or an 'if' statement",
+              describe(value));
+  }
   if (is_deferred(value)) return *settled(cx, value).as<Expr>();
   if (std::optional<Expr> copy = as_run_time_value(cx, value)) return *copy;
   if (value.as<Expr>() == nullptr || value.is(TypeKind::None)) {

@@ -11,6 +11,7 @@
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/short_axes.hpp"
+#include "frontend/lower/whole/broadcasting.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "frontend/types/promotion.hpp"
 
@@ -70,9 +71,6 @@ Elements of_list(Context& cx, const Expr& given) {
 }
 
 Elements of_view(Context& cx, const Expr& given) {
-  if (cx.frame->function.dataflow)
-    cx.refuse(Diag::Unsupported, given.span(),
-              "arithmetic on whole arrays is not supported in a DaCe program; write a map");
   ArrayValue array = ArrayValue::behind(given).held(cx, "part");
   for (ArrayValue::Axis& axis : array.axes) axis.start = hold(cx, axis.start, "index");
   const Span span = given.span();
@@ -173,7 +171,9 @@ void Elements::reads_freely(const Elements& operand) {
   for (const Source& source : operand.sources) sources.push_back({source.view, false});
 }
 
-bool is_deferred(const Value& value) { return as_deferred(value) != nullptr; }
+bool is_deferred(const Value& value) {
+  return as_deferred(value) != nullptr || whole::array_in(value) != nullptr;
+}
 
 bool is_kernel_array(const Value& value) {
   const auto* expr = value.as<Expr>();
@@ -194,6 +194,10 @@ Type as_element(const Type& number) {
 
 Elements elements_of(Context& cx, const Value& value) {
   if (const DeferredArray* deferred = as_deferred(value)) return deferred->elements;
+  if (whole::array_in(value) != nullptr) {
+    const whole::Array array = whole::array_of(cx, value);
+    return {array.shape, array.type, array.at, value.span};
+  }
   if (value.is(TypeKind::View)) return of_view(cx, *value.as<Expr>());
   if (value.is(TypeKind::FixedList) &&
       ir::innermost_of(value.as<Expr>()->type()).is(TypeKind::Number))
@@ -306,6 +310,10 @@ Value value_of(Context& cx, const Elements& elements) {
 }
 
 Value settled(Context& cx, const Value& value) {
+  if (const whole::Array* array = whole::array_in(value))
+    return {std::get<std::shared_ptr<const Entity>>(
+                whole::as_value(cx, whole::in_memory(cx, *array)).node),
+            value.span};
   return is_deferred(value) ? small_array_of(cx, as_deferred(value)->elements) : value;
 }
 
@@ -367,6 +375,7 @@ void broadcast(Context& cx, std::vector<Elements>& operands, Span span) {
 
 Value map_elements(Context& cx, const Values& operands, Span span,
                    const std::function<Value(const Values&)>& function) {
+  if (cx.takes_arrays_whole()) return whole::map(cx, operands, span, function);
   std::vector<Elements> all;
   for (const Value& operand : operands) all.push_back(shaped_elements_of(cx, operand));
   broadcast(cx, all, span);

@@ -35,7 +35,7 @@ struct Elements {
 bool is_kernel_array(const Value& value);
 /// Whether NumPy's functions take it for an array, as they do a list or a tuple too.
 bool is_array_like(Context& cx, const Value& value);
-/// Whether it is arithmetic on long rows, which is worked out only where it is used.
+/// Whether it is worked out only where it is used: arithmetic on long rows, or a whole array.
 bool is_deferred(const Value& value);
 
 /// A number has no axes. The lengths of a view are constants only if they were wanted.
@@ -53,7 +53,7 @@ Value value_of(Context& cx, const Elements& elements);
 Expr small_array_of(Context& cx, Elements elements);
 /// An Aggregate, however many items it has.
 Expr written_out(Context& cx, const Elements& elements);
-/// Deferred arithmetic as a small array. Any other value is unchanged.
+/// Deferred arithmetic as a small array, or a whole array in memory. Any other value is unchanged.
 Value settled(Context& cx, const Value& value);
 /// The same for a view, which Python would have shared, or for an array of another element type.
 Expr convert_array(Context& cx, const Expr& array, const Type& type);

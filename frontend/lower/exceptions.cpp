@@ -7,6 +7,7 @@
 #include "frontend/lower/expressions.hpp"
 #include "frontend/lower/formats.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/whole/proofs.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -29,6 +30,7 @@ std::optional<ir::Module::Exception> exception_of(Context& cx, const Value& type
   if (type.entity() != nullptr) return type.entity()->as_exception();
   if (const auto* own = type.as<const Class*>(); own != nullptr && is_plain_exception(cx, **own))
     return ir::Module::Exception{(*own)->definition->text};
+  if (type.is("np.linalg.LinAlgError")) return ir::Module::Exception{"numpy.linalg.LinAlgError"};
   if (cx.in_kernel() ? is_builtin_exception(type) : type.as<Named>() != nullptr)
     return ir::Module::Exception{type.as<Named>()->path};
   return std::nullopt;
@@ -38,6 +40,11 @@ std::optional<ir::Module::Exception> exception_of(Context& cx, const Value& type
 
 void emit_raise(Context& cx, const ir::Module::Exception& exception, const Value& message,
                 Span span) {
+  if (cx.takes_arrays_whole()) {
+    return whole::raise_if(cx, ir::boolean(true, span), exception, span, [&](FormatBuilder& text) {
+      if (!message.is("None")) text.add_value(message);
+    });
+  }
   FormatBuilder text(cx, span);
   if (cx.in_kernel()) {
     cx.frame->function.raises = true;

@@ -21,6 +21,7 @@
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
+#include "frontend/lower/whole/rebinding.hpp"
 #include "frontend/types/promotion.hpp"
 
 namespace pk2cpp::frontend {
@@ -87,6 +88,7 @@ Value lower_list(Context& cx, const syntax::Expr& list) {
   const bool run_time = std::all_of(items.begin(), items.end(), [](const Value& item) {
     return item.as<Expr>() != nullptr || is_deferred(item);
   });
+  if (std::ranges::any_of(items, whole::holds_array)) return tuple_of(cx, items, list.span);
   // Arrays of several shapes, as np.concatenate takes them, have no one type.
   const auto differ = [](const Value& a, const Value& b) {
     return is_kernel_array(a) && is_kernel_array(b) && key_of(a) != key_of(b);
@@ -139,26 +141,7 @@ std::string construct_name(const syntax::Expr& expr) {
   return expr.is(ExprKind::OpaqueString) ? expr.text : fmt::format("'{}'", expr.text);
 }
 
-}  // namespace
-
-Value attribute(Context& cx, const Value& object, const std::string& name, Span span) {
-  if (Scope* const* module = object.as<Scope*>()) return read_member(cx, **module, name, span);
-  if (is_record(cx, object) || is_record_array(cx, object))
-    return record_attribute(cx, object, name, span);
-  if (const Entity* entity = object.entity()) {
-    if (std::optional<Value> found = entity->attribute(cx, name, span)) return *found;
-    cx.unsupported(span, "an attribute of " + entity->description());
-  }
-  if (const auto* named = object.as<Named>(); named != nullptr && !object.is("super"))
-    return library_member(cx, *named, name, span);
-  const auto* expr = object.as<Expr>();
-  if (expr == nullptr || object.is(TypeKind::Object) || object.is(TypeKind::Struct))
-    return object_attribute(cx, object, name, span);
-  return builtin_member(cx, *expr, name, span);
-}
-
-Value lower(Context& cx, const syntax::Expr& expr) {
-  const Override depth = cx.descend(expr.span);
+Value lower_by_kind(Context& cx, const syntax::Expr& expr) {
   const auto real = [&] { return std::strtod(expr.text.c_str(), nullptr); };
   switch (expr.kind) {
     case ExprKind::Absent: return none(expr.span);
@@ -203,6 +186,38 @@ Value lower(Context& cx, const syntax::Expr& expr) {
     case ExprKind::Comprehension: return lower_comprehension(cx, expr);
     default: cx.unsupported(expr.span, construct_name(expr));
   }
+}
+
+}  // namespace
+
+Value attribute(Context& cx, const Value& object, const std::string& name, Span span) {
+  if (Scope* const* module = object.as<Scope*>()) return read_member(cx, **module, name, span);
+  if (is_record(cx, object) || is_record_array(cx, object))
+    return record_attribute(cx, object, name, span);
+  if (const Entity* entity = object.entity()) {
+    if (std::optional<Value> found = entity->attribute(cx, name, span)) return *found;
+    cx.unsupported(span, "an attribute of " + entity->description());
+  }
+  if (const auto* named = object.as<Named>(); named != nullptr && !object.is("super"))
+    return library_member(cx, *named, name, span);
+  const auto* expr = object.as<Expr>();
+  if (expr == nullptr || object.is(TypeKind::Object) || object.is(TypeKind::Struct))
+    return object_attribute(cx, object, name, span);
+  return builtin_member(cx, *expr, name, span);
+}
+
+Value lower(Context& cx, const syntax::Expr& expr) {
+  const Override depth = cx.descend(expr.span);
+  Value value = lower_by_kind(cx, expr);
+  // An array function and the kernels' code in it each see arrays in their own way.
+  if (cx.takes_arrays_whole() && is_kernel_array(value) && value.as<Expr>() != nullptr)
+    return whole::as_value(cx, whole::array_of(cx, value));
+  if (const whole::Array* array = cx.takes_arrays_whole() ? nullptr : whole::array_in(value)) {
+    if (cx.frame->arrays == nullptr)
+      cx.unsupported(expr.span, "using an array function's array here");
+    return whole::as_view(cx, *array);
+  }
+  return value;
 }
 
 }  // namespace pk2cpp::frontend

@@ -41,22 +41,6 @@ bool is_constant(const Context& cx, const Value& value) {
                      [&](const Expr& item) { return is_constant(cx, item); });
 }
 
-void check_definition(Context& cx, const Closure& closure) {
-  const syntax::Function& definition = *closure.definition;
-  if (definition.is_async) cx.unsupported(definition.span, "'async def'");
-  for (const syntax::Expr& decorator : definition.decorators) {
-    const Decorator kind = cx.catalogue().decorator(decorator_name(cx, decorator, closure.scope));
-    if (kind != Decorator::Function && kind != Decorator::TypedFunction && kind != Decorator::Cache)
-      cx.unsupported(decorator.span, "this decorator");
-  }
-  for (const syntax::Parameter& parameter : definition.parameters) {
-    if (parameter.kind == syntax::ParameterKind::Variadic ||
-        parameter.kind == syntax::ParameterKind::Keywords) {
-      cx.unsupported(parameter.span, "a '*' or '**' parameter");
-    }
-  }
-}
-
 std::string function_name(const Closure& closure) {
   const std::string& name = closure.definition->name;
   if (closure.owner == nullptr) return name;
@@ -97,6 +81,22 @@ Value default_value(Context& cx, const Closure& closure, const syntax::Parameter
     cx.refuse(Diag::NotConstant, parameter.fallback.span, "the default of '{}' must be a constant",
               parameter.name);
   return value;
+}
+
+void check_definition(Context& cx, const Closure& closure) {
+  const syntax::Function& definition = *closure.definition;
+  if (definition.is_async) cx.unsupported(definition.span, "'async def'");
+  for (const syntax::Expr& decorator : definition.decorators) {
+    const Decorator kind = cx.catalogue().decorator(decorator_name(cx, decorator, closure.scope));
+    if (kind != Decorator::Function && kind != Decorator::TypedFunction && kind != Decorator::Cache)
+      cx.unsupported(decorator.span, "this decorator");
+  }
+  for (const syntax::Parameter& parameter : definition.parameters) {
+    if (parameter.kind == syntax::ParameterKind::Variadic ||
+        parameter.kind == syntax::ParameterKind::Keywords) {
+      cx.unsupported(parameter.span, "a '*' or '**' parameter");
+    }
+  }
 }
 
 Frame& specialise(Context& cx, const Closure& closure, const std::string& key,

@@ -16,6 +16,9 @@ std::optional<Value> decorator_option(Context& cx, const std::vector<syntax::Exp
 /// The value of a parameter that was left out.
 Value default_value(Context& cx, const Closure& closure, const syntax::Parameter& parameter);
 
+/// Refuses what no function may have: an unknown decorator, say.
+void check_definition(Context& cx, const Closure& closure);
+
 /// Finds the frame that `key` stands for, or makes one and lets `build` fill it.
 Frame& specialise(Context& cx, const Closure& closure, const std::string& key,
                   ir::FunctionKind kind, Span use, const std::function<void()>& build);

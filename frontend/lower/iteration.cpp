@@ -8,6 +8,7 @@
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
+#include "frontend/lower/whole/array.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -15,8 +16,9 @@ namespace {
 Iteration container_iteration(Context& cx, const Value& iterable) {
   if (is_named_tuple(cx, iterable))
     return container_iteration(cx, tuple_of(cx, fields_of(cx, iterable), iterable.span));
-  if (is_deferred(iterable)) return container_iteration(cx, settled(cx, iterable));
-  if (is_record_array(cx, iterable)) {
+  const bool is_whole = whole::array_in(iterable) != nullptr;
+  if (is_deferred(iterable) && !is_whole) return container_iteration(cx, settled(cx, iterable));
+  if (is_whole || is_record_array(cx, iterable)) {
     const Value array = snapshot(cx, iterable);
     return counted(
         length_of(cx, array),

@@ -103,6 +103,13 @@ Value builtin_member(Context& cx, const Expr& object, const std::string& name, S
 Value call_library(Context& cx, const Named& callee, Arguments arguments) {
   const Catalogue::Entry* entry = cx.catalogue().find(callee.path);
   Invocation invocation{cx, callee, std::move(arguments)};
+  const bool takes_whole = entry != nullptr && entry->in_array_function && cx.takes_arrays_whole();
+  if (!callee.arguments.empty() &&
+      (callee.arguments[0].as<Expr>() != nullptr || is_deferred(callee.arguments[0]))) {
+    Values& positional = invocation.arguments.positional;
+    positional.insert(positional.begin(), callee.arguments[0]);
+  }
+  if (takes_whole) return entry->in_array_function(invocation);
   if (entry == nullptr || !entry->handler) {
     const std::string prefix = callee.path.substr(0, callee.path.rfind('.') + 1);
     const std::string hint =
@@ -115,19 +122,18 @@ Value call_library(Context& cx, const Named& callee, Arguments arguments) {
     cx.unsupported(invocation.span(), fmt::format("'{}'", callee.path));
   if (entry->where == Where::Kernel && !cx.in_kernel())
     cx.unsupported(invocation.span(), fmt::format("'{}'", callee.path));
-  if (!callee.arguments.empty() &&
-      (callee.arguments[0].as<Expr>() != nullptr || is_deferred(callee.arguments[0]))) {
-    Values& positional = invocation.arguments.positional;
-    positional.insert(positional.begin(), callee.arguments[0]);
-  }
-  const Values& given = invocation.arguments.positional;
+  return call_handler(invocation, *entry);
+}
+
+Value call_handler(Invocation& call, const Catalogue::Entry& entry) {
+  Context& cx = call.cx;
   const auto is_array = [&](const Value& value) {
-    return callee.path == "abs" ? is_kernel_array(value) : is_array_like(cx, value);
+    return call.callee.path == "abs" ? is_kernel_array(value) : is_array_like(cx, value);
   };
-  if (!entry->is_elementwise || !(cx.in_kernel() || cx.declaring) ||
-      std::ranges::none_of(given, is_array))
-    return entry->handler(invocation);
-  return apply_to_elements(invocation, entry->handler);
+  if (!entry.is_elementwise || !(cx.in_kernel() || cx.declaring) ||
+      std::ranges::none_of(call.arguments.positional, is_array))
+    return entry.handler(call);
+  return apply_to_elements(call, entry.handler);
 }
 
 }  // namespace pk2cpp::frontend

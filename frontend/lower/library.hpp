@@ -41,4 +41,7 @@ Value library_member(Context& cx, const Named& owner, const std::string& name, S
 Value builtin_member(Context& cx, const Expr& object, const std::string& name, Span span);
 Value call_library(Context& cx, const Named& callee, Arguments arguments);
 
+/// Calls the entry's own handler, for each element if it is given arrays for numbers.
+Value call_handler(Invocation& call, const Catalogue::Entry& entry);
+
 }  // namespace pk2cpp::frontend

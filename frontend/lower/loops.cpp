@@ -15,6 +15,7 @@
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/short_axes.hpp"
 #include "frontend/lower/statements.hpp"
+#include "frontend/lower/whole/sizes.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "ir/analysis/affine.hpp"
 
@@ -35,7 +36,7 @@ bool has_effects(const ir::Block& body) {
 ir::Block loop_body(Context& cx, std::optional<SymbolId> completed,
                     const std::function<void()>& body) {
   std::vector<Loop> loops = cx.frame->loops;
-  loops.push_back({++cx.round.clock, completed});
+  loops.push_back({++cx.round.clock, completed, cx.frame->statement});
   const Override inside(cx.frame->loops, std::move(loops));
   return cx.collect_region(body);
 }
@@ -49,6 +50,7 @@ void emit_loop(Context& cx, Iteration iteration, std::optional<SymbolId> complet
   if (!iteration.factors.empty()) return emit_product(cx, iteration.factors, completed, body, span);
   const SymbolId index = cx.add_temporary("k", ir::int_type(), span);
   const Expr counter = cx.module.variable(index, span);
+  if (cx.frame->arrays != nullptr) whole::note_counter(cx, index, iteration);
   ir::Block statements = loop_body(cx, completed, [&] { body(iteration.item(counter)); });
   if (iteration.may_grow && has_effects(statements)) {
     ir::If finished{{{compare(cx, BinaryOp::GreaterEqual, counter, iteration.stop, span),

@@ -30,6 +30,25 @@ const Knowledge::ParsedFile& parsed(Context& cx, const fs::path& path) {
   return file;
 }
 
+Scope& add_module(Context& cx, const syntax::Block& tree, const fs::path& path,
+                  const std::string& name, bool is_package) {
+  const auto [locals, added] = cx.knowledge.locals.try_emplace(&tree);
+  if (added) locals->second = survey_locals(tree);
+  Scope& module = cx.add_scope(path.string(), locals->second, nullptr);
+  module.frame = &cx.round.frames.front();
+  module.folder = path.parent_path();
+  module.name = name;
+  module.is_package = is_package;
+  cx.round.modules[path] = &module;
+
+  const Override inside(cx.scope, &module);
+  const Override top(cx.frame, module.frame);
+  const Override unconditional(cx.regions.current, 0);
+  const Override deeper(cx.depths.calls, cx.depths.calls + 1);
+  declare_module(cx, tree);
+  return module;
+}
+
 /// The module or package at `stem`, a path without its ".py".
 Scope* find_module(Context& cx, const fs::path& stem, const std::string& name, Span span) {
   std::error_code ignored;
@@ -50,22 +69,7 @@ Scope* find_module(Context& cx, const fs::path& stem, const std::string& name, S
     cx.round.import_errors.append(file->diagnostics);
     throw Refusal{};
   }
-  const syntax::Block& tree = file != nullptr ? *file->tree : no_code;
-  const auto [locals, added] = cx.knowledge.locals.try_emplace(&tree);
-  if (added) locals->second = survey_locals(tree);
-  Scope& module = cx.add_scope(path.string(), locals->second, nullptr);
-  module.frame = &cx.round.frames.front();
-  module.folder = path.parent_path();
-  module.name = name;
-  module.is_package = is_package;
-  cx.round.modules[path] = &module;
-
-  const Override inside(cx.scope, &module);
-  const Override top(cx.frame, module.frame);
-  const Override unconditional(cx.regions.current, 0);
-  const Override deeper(cx.depths.calls, cx.depths.calls + 1);
-  declare_module(cx, tree);
-  return &module;
+  return &add_module(cx, file != nullptr ? *file->tree : no_code, path, name, is_package);
 }
 
 Value import_submodule(Context& cx, const Value& parent, const std::string& name, Span span) {
@@ -182,6 +186,16 @@ bool declare(Context& cx, const syntax::Stmt& stmt) {
 }
 
 }  // namespace
+
+Scope& own_module(Context& cx, const std::string& name, std::string_view text) {
+  if (const auto found = cx.round.modules.find(name); found != cx.round.modules.end())
+    return *found->second;
+  const auto [entry, added] = cx.knowledge.imported.try_emplace(name);
+  Knowledge::ParsedFile& file = entry->second;
+  if (added)
+    file.tree = syntax::parse(cx.knowledge.sources.add(name, std::string(text)), file.diagnostics);
+  return add_module(cx, file.tree.value(), name, name, false);
+}
 
 bool is_main_block(const syntax::Stmt& stmt) {
   if (!stmt.is(StmtKind::If) || !stmt.exprs[0].is(ExprKind::Compare)) return false;

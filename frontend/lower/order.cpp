@@ -77,10 +77,22 @@ bool is_stable(const Context& cx, const Expr& expr) {
 
 bool changes_anything(const Context& cx, const ir::Block& statements) {
   const auto is_users = [&](SymbolId symbol) { return !cx.module[symbol].temporary; };
-  const auto may_store = [](const Expr& part) {
-    return part.as<ir::Intrinsic>() == nullptr && part.effect() == ir::Effect::Writes;
+  ir::SymbolSet made;  // Nothing else can see these arrays yet.
+  ir::walk(statements, [&](const ir::Stmt& stmt) {
+    const auto* declare = stmt.as<ir::Declare>();
+    if (declare != nullptr && declare->value && ir::allocates(*declare->value))
+      made.insert(declare->symbol);
+  });
+  const auto may_store = [&](const Expr& part) {
+    return part.as<ir::Intrinsic>() == nullptr && part.effect() == ir::Effect::Writes &&
+           !(part.as<ir::Atomic>() != nullptr &&
+             ir::mentions(ir::AccessPath(part[0]).root(), made));
   };
-  return ir::has_statement(statements, ir::is_store) || ir::contains(statements, may_store) ||
+  const auto stores = [&](const ir::Stmt& stmt) {
+    return ir::is_store(stmt) &&
+           !ir::mentions(ir::AccessPath(stmt.as<ir::Assign>()->target).root(), made);
+  };
+  return ir::has_statement(statements, stores) || ir::contains(statements, may_store) ||
          std::ranges::any_of(ir::assigned_in(statements, cx.module), is_users);
 }
 

@@ -8,6 +8,7 @@
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/short_axes.hpp"
 #include "frontend/lower/subscripts.hpp"
+#include "frontend/lower/whole/subscripts.hpp"
 #include "frontend/syntax/limits.hpp"
 
 namespace pk2cpp::frontend {
@@ -78,6 +79,15 @@ std::optional<Expr> convert_items(Context& cx, const Expr& expr, const Type& typ
 
 std::optional<Values> items_of(Context& cx, const Value& value) {
   if (value.is("tuple")) return value.arguments();
+  if (whole::array_in(value) != nullptr) {
+    const Value array = settled(cx, value);
+    const std::optional<Integer> length = ir::integer_value(whole::array_in(array)->shape[0]);
+    if (!length || *length > limits::type_size) return std::nullopt;
+    Values rows;
+    for (Integer i = 0; i < *length; ++i)
+      rows.push_back(whole::subscript(cx, array, {ir::integer(i, value.span)}, value.span));
+    return rows;
+  }
   if (is_deferred(value)) return items_of(cx, settled(cx, value));
   if (is_named_tuple(cx, value) || is_record(cx, value)) return fields_of(cx, value);
   const auto* expr = value.as<Expr>();

@@ -71,7 +71,7 @@ void lower_match(Context& cx, const syntax::Stmt& stmt) {
 
 void lower_assert(Context& cx, const syntax::Stmt& stmt) {
   const Expr condition = lower_condition(cx, stmt.exprs[0]);
-  if (cx.in_kernel()) {
+  if (cx.in_kernel() && (!cx.takes_arrays_whole() || cx.frame->intercept)) {
     // Other messages are shown as written: a kernel builds no strings.
     const syntax::Expr& shown = stmt.exprs.back();
     std::string message = shown.is(ExprKind::String)
@@ -189,7 +189,8 @@ bool falls_through(const ir::Block& block) {
   if (last == block.rend()) return true;
   if (const auto* loop = last->as<ir::While>())
     return ir::integer_value(loop->condition) != 1 || ir::breaks_out(loop->body);
-  if (const auto* call = last->as<ir::Evaluate>()) return !call->value.is(Builtin::Fail);
+  if (const auto* call = last->as<ir::Evaluate>())
+    return !call->value.is(Builtin::Fail) && !call->value.is(Builtin::Raise);
   if (last->as<ir::If>() == nullptr)
     return last->as<ir::Return>() == nullptr && last->as<ir::Break>() == nullptr &&
            last->as<ir::Continue>() == nullptr;

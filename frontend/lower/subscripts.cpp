@@ -13,6 +13,7 @@
 #include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
+#include "frontend/lower/whole/subscripts.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -142,10 +143,14 @@ Expr length_of(Context& cx, const Value& container) {
 }
 
 Value subscript(Context& cx, const Value& container, const Values& indices, Span span) {
+  if (whole::array_in(container) != nullptr) return whole::subscript(cx, container, indices, span);
   if (container.is(TypeKind::View) ? has_array_subscript(indices) : is_kernel_array(container))
     return subscript_array(cx, container, indices, span);
   if (is_record(cx, container) || is_record_array(cx, container))
     return subscript_records(cx, container, indices, span);
+  if (const Entity* entity = container.entity()) {
+    if (std::optional<Value> part = entity->subscript(cx, indices, span)) return *part;
+  }
   if (has_method(cx, container, "__getitem__"))
     return call_method(cx, container, "__getitem__",
                        {indices.size() == 1 ? indices[0] : tuple_of(cx, indices, span)}, span);

@@ -18,6 +18,11 @@ void Catalogue::add_elementwise(std::initializer_list<std::string_view> paths,
   for (const std::string_view path : paths) entry(path).is_elementwise = true;
 }
 
+void Catalogue::add_for_array_functions(std::initializer_list<std::string_view> paths,
+                                        const Handler& handler) {
+  for (const std::string_view path : paths) entry(path).in_array_function = handler;
+}
+
 void Catalogue::add_names(std::string_view prefix, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) entries_.try_emplace(std::string(prefix).append(name));
 }

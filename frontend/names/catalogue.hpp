@@ -42,7 +42,8 @@ class Catalogue {
 
     /// If calling it makes an iterator, how a loop runs through that.
     Iteration (*iterate)(Context&, const Value& iterator) = nullptr;
-    bool is_elementwise = false;  // In a kernel, it takes arrays for its numbers.
+    bool is_elementwise = false;          // In a kernel, it takes arrays for its numbers.
+    Handler in_array_function = nullptr;  // In place of `handler`, where arrays are taken whole.
   };
 
   struct Library {
@@ -61,6 +62,8 @@ class Catalogue {
   void add(std::initializer_list<std::string_view> paths, Where where, const Handler& handler);
 
   void add_elementwise(std::initializer_list<std::string_view> paths, const Handler& handler);
+  void add_for_array_functions(std::initializer_list<std::string_view> paths,
+                               const Handler& handler);
   /// Names that exist, but cannot be called.
   void add_names(std::string_view prefix, std::initializer_list<std::string_view> names);
   void add_constant(const std::string& path, double value) { entry(path).constant = value; }

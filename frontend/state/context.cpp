@@ -1,5 +1,6 @@
 #include "frontend/state/context.hpp"
 
+#include "frontend/state/array_function.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "frontend/types/matching.hpp"
 
@@ -28,17 +29,23 @@ std::optional<std::string> Context::known_text(const Value& value) const {
   return text ? std::optional(std::get<std::string>(*text)) : std::nullopt;
 }
 
+bool Context::takes_arrays_whole() const {
+  return frame->arrays != nullptr && frame->arrays->takes_arrays_whole;
+}
+
 Diagnostic& Context::report(Diag kind, Span span, std::string text) {
   const bool may_be_valid = kind == Diag::Unsupported || kind == Diag::TypeMismatch ||
                             kind == Diag::TypeConflict || kind == Diag::IntegerRange ||
                             kind == Diag::NotConstant || kind == Diag::Aliasing;
-  return diagnostics.error(may_be_valid && !in_kernel() ? Diag::HostUnsupported : kind, span,
-                           std::move(text));
+  return diagnostics.error(may_be_valid && !in_kernel() ? Diag::HostUnsupported : kind,
+                           blamed.value_or(span), std::move(text));
 }
 
 void Context::unsupported(Span span, std::string_view construct) {
   refuse(Diag::Unsupported, span, "{} is not supported in {}", construct,
-         in_kernel() ? "kernels" : "translated host code");
+         takes_arrays_whole() ? "array functions"
+         : in_kernel()        ? "kernels"
+                              : "translated host code");
 }
 
 Expr Context::raising(const ir::Module::Exception& exception, Span span) {

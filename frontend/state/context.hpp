@@ -62,10 +62,13 @@ class Context : public ir::Builder {
   Regions regions;
   Defaults defaults;
   Depths depths;
+  std::optional<Span> blamed;  // In our own Python code, the call in the user's that led there.
 
   const Language& language() const { return knowledge.language; }
   const Catalogue& catalogue() const { return language().catalogue(); }
   bool in_kernel() const { return frame->nest != Nest::Host; }
+  /// Whether NumPy's operations on arrays become loops of an array function here.
+  bool takes_arrays_whole() const;
   Scalar precision() const { return frame->precision.value_or(defaults.precision); }
 
   Instance& instance(const Type& type) const {
@@ -101,7 +104,7 @@ class Context : public ir::Builder {
   }
 
   /// The Text that a kernel's message starts with, and one at which it raises an exception.
-  Expr place(Span span) { return module.place(span, knowledge.sources); }
+  Expr place(Span span) { return module.place(blamed.value_or(span), knowledge.sources); }
   Expr raising(const ir::Module::Exception& exception, Span span);
 
   /// As a Builder's, but it remembers what a view or a container is made from.

@@ -11,12 +11,15 @@
 
 namespace pk2cpp::frontend {
 
+struct ArrayFunction;
+
 /// Where in the hierarchy of parallelism code runs.
 enum class Nest { Host, Flat, Team, Thread, Vector, Single };
 
 struct Loop {
   std::uint64_t entered_at;
   std::optional<SymbolId> completed;  // For its `else`.
+  const syntax::Stmt* statement;
 };
 
 struct Capture {
@@ -67,6 +70,7 @@ struct Frame {
   std::optional<Value> returned_record = std::nullopt;  // Its result is the parts of one like this.
   Sharing sharing = {};
   std::map<Span, Span> alias_reads = {};  // To where the alias is bound.
+  ArrayFunction* arrays = nullptr;        // Null unless it is one.
 
   /// Lowers `return`, given its value or None.
   std::function<void(const Value&)> on_return = nullptr;

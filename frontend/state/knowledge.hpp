@@ -33,6 +33,7 @@ struct Knowledge {
   std::unordered_map<std::string, Inference> inferences = {};
   NameSet merged = {};          // Names that must be one variable, whatever is assigned to them.
   std::set<Span> aliases = {};  // Where a name is bound that cannot be a copy.
+  NameSet array_facts = {};  // What the arrays that a name is rebound to do not all have in common.
   /// For arguments of kernels, the axes whose lengths they need, counted from the last.
   std::map<std::string, std::set<int>> wanted_axes = {};
   bool has_integer_enumerations = false;

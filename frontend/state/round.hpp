@@ -13,6 +13,8 @@
 
 namespace pk2cpp::frontend {
 
+struct LiveCall;
+
 struct Round {
   bool library = false;
   bool redo = false;     // Something was learnt that code lowered before did not know.
@@ -31,6 +33,7 @@ struct Round {
   std::unordered_map<const syntax::Function*, std::size_t> specialisation_counts = {};
   std::size_t unrolled = 0;  // Loops that were written out.
   std::uint64_t clock = 0;   // Orders the reads and bindings of names.
+  const LiveCall* live_call = nullptr;
   // For the lengths of short axes.
   std::unordered_multimap<SymbolId, Expr> origins = {};  // What variables and parameters are given.
   std::unordered_set<SymbolId> set_once = {};

@@ -267,8 +267,10 @@ std::vector<Conflict> Assumptions::conflicts(const Effects& first, const Effects
       if (a.container != b.container) {
         const Type& one = (*module_)[a.container].type;
         const Type& other = (*module_)[b.container].type;
-        if (one.is(TypeKind::View) && other.is(TypeKind::View) && aliasing_ != Aliasing::Excluded &&
-            (aliasing_ == Aliasing::Possible || may_share_memory(one.element(), other.element())))
+        if (may_be_one(a.container, b.container, *module_) ||
+            (one.is(TypeKind::View) && other.is(TypeKind::View) &&
+             aliasing_ != Aliasing::Excluded &&
+             (aliasing_ == Aliasing::Possible || may_share_memory(one.element(), other.element()))))
           found.push_back({a, b, false});
         continue;
       }
@@ -307,7 +309,9 @@ Carried Assumptions::carried(const Stmt& loop) const {
         (conflict.first.kind != Access::Kind::Update ||
          conflict.second.kind != Access::Kind::Update) &&
         (indirection.affects(conflict.first) || indirection.affects(conflict.second) ||
-         is_flattened(conflict, header, effects));
+         is_flattened(conflict, header, effects) ||
+         (aliasing_ == Aliasing::Excluded &&
+          conflict.first.container != conflict.second.container));
     if (may_reorder(conflict, header.independent)) {
       carried.updated.insert(conflict.first.container);
     } else if (!is_believed) {

@@ -55,8 +55,8 @@ class Collector {
     if (add_element(Access::Kind::Read, expr)) return;
     if (expr.is(Builtin::Extent) && expr[0].as<Variable>() != nullptr) return read(expr[1]);
     if (expr.is(Builtin::Size) && expr[0].as<Variable>() != nullptr) return;
-    const bool passes_view = expr.type().is(TypeKind::View) && !expr.is(Builtin::LocalArray) &&
-                             !expr.is(Builtin::PrivateArray);
+    const bool passes_view =
+        expr.type().is(TypeKind::View) && !allocates(expr) && !expr.is(Builtin::PrivateArray);
     if (!effects_.opaque && (passes_view || has_own_effect(expr))) effects_.opaque = expr.span();
     if (const auto* variable = expr.as<Variable>()) {
       effects_.accesses.push_back(
@@ -178,6 +178,19 @@ bool Effects::leaves_alone(const Expr& expr) const {
 
 Effects effects_of(std::span<const Stmt> statements, const Module& module) {
   return Collector(module).collect(statements);
+}
+
+bool may_be_one(SymbolId first, SymbolId second, const Module& module) {
+  return first == second || (module[first].memory && module[first].memory == module[second].memory);
+}
+
+bool disturbs(const Effects& later, const Effects& earlier, const Module& module) {
+  return later.opaque || std::ranges::any_of(later.accesses, [&](const Access& store) {
+           return store.kind != Access::Kind::Read &&
+                  std::ranges::any_of(earlier.accesses, [&](const Access& access) {
+                    return may_be_one(store.container, access.container, module);
+                  });
+         });
 }
 
 const Expr* update_in(const Stmt& stmt) {

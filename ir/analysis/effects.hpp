@@ -69,6 +69,12 @@ inline Effects effects_of(const Stmt& stmt, const Module& module) {
   return effects_of({&stmt, 1}, module);
 }
 
+/// Whether the two are one variable, or Views that an array function may give one memory.
+bool may_be_one(SymbolId first, SymbolId second, const Module& module);
+
+/// Whether `later` may write something that `earlier` accesses.
+bool disturbs(const Effects& later, const Effects& earlier, const Module& module);
+
 /// The Atomic, if the statement is an Update.
 const Expr* update_in(const Stmt& stmt);
 

@@ -87,7 +87,7 @@ Known Operations::apply(const Expr& operation, std::vector<Known> operands) {
     return operation[0].type().is(TypeKind::FixedList) ? item(operands[0], operands[1]) : Known{};
   if (operation.is(Builtin::Subview)) return subview(operation, operands);
   if (operation.is(Builtin::TeamScratch) || operation.is(Builtin::ThreadScratch) ||
-      operation.is(Builtin::LocalArray))
+      allocates(operation))
     return {std::nullopt, {operands.begin() + 2, operands.end()}};
   if (operation.as<Cast>() != nullptr) return cast(operation, operands[0]);
   if (operation.as<Unary>() != nullptr && type.is(Scalar::Bool))

@@ -280,7 +280,7 @@ bool suits_lanes(const Block& body, const Draft& draft) {
              return !extent.type().is(TypeKind::Number) || integer_value(extent) == 1;
            };
            return part.is(Builtin::PrivateArray) ||
-                  (part.is(Builtin::LocalArray) && !std::ranges::all_of(part.operands(), is_one));
+                  (allocates(part) && !std::ranges::all_of(part.operands(), is_one));
          });
 }
 

@@ -180,21 +180,6 @@ std::optional<std::vector<Accumulator>> regroup_sums(Stmt& loop, const Draft& dr
   return accumulators;
 }
 
-Expr identity_of(AtomicOp op, Scalar scalar, Span span) {
-  const Type type = Type::number(scalar);
-  if (op == AtomicOp::Add || op == AtomicOp::Or || op == AtomicOp::Xor) return zero(type, span);
-  if (op == AtomicOp::Mul) return constant(Integer{1}, type, span);
-  if (is_float(scalar)) {
-    constexpr double infinity = std::numeric_limits<double>::infinity();
-    return constant(op == AtomicOp::Min ? infinity : -infinity, type, span);
-  }
-  const int bits = scalar == Scalar::Bool ? 1 : bit_width(scalar);
-  const Integer lowest = is_signed(scalar) ? -(Integer{1} << (bits - 1)) : 0;
-  const Integer highest = lowest + (Integer{1} << bits) - 1;
-  if (op == AtomicOp::And && is_signed(scalar)) return constant(Integer{-1}, type, span);
-  return constant(op == AtomicOp::Max ? lowest : highest, type, span);
-}
-
 void make_updates_plain(std::span<Stmt> statements, const SymbolSet& atomic) {
   rewrite_statements(statements, [&](Stmt& stmt) {
     const Expr* update = update_in(stmt);

@@ -34,8 +34,6 @@ std::optional<std::vector<Accumulator>> regroup_sums(Stmt& loop, const Draft& dr
 /// A plain update of the place.
 Stmt fold(AtomicOp op, const Expr& place, const Expr& value, Span span);
 
-Expr identity_of(AtomicOp op, Scalar scalar, Span span);
-
 /// Makes a plain assignment of each update, except for those of the views in `atomic`.
 void make_updates_plain(std::span<Stmt> statements, const SymbolSet& atomic = {});
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ir/analysis/launches.hpp"
+#include "ir/exits.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/transforms/exits.hpp"
 #include "ir/transforms/folding.hpp"
 #include "ir/transforms/inlining.hpp"
 #include "ir/transforms/slices.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/exits.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/transforms/exits.hpp"
 
 namespace pk2cpp::ir {
 namespace {

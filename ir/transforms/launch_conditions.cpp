@@ -88,6 +88,7 @@ Expr add_general_version(Function version, FunctionId launcher, Module& module) 
             version.span, std::move(arguments));
   version.internal = true;
   version.checks.clear();
+  version.premises.clear();
   version.general.clear();
   module.functions.push_back(cloned(std::move(version), module));
   return call;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/exits.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/transforms/exits.hpp"
 #include "ir/transforms/flat_launch.hpp"
 #include "ir/transforms/folding.hpp"
 #include "ir/transforms/launch_conditions.hpp"

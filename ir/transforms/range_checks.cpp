@@ -223,8 +223,11 @@ void add_range_checks(FunctionId launcher, const std::vector<Subscript>& subscri
   Function& function = module[launcher];
   if (function.dataflow) {  // A wrong shape is the better message, so that is checked first.
     const Block checks = writer.statements();
+    const auto works = std::ranges::find_if(function.body, [](const Stmt& stmt) {
+      return contains({&stmt, 1}, [](const Expr& part) { return part.as<Element>() != nullptr; });
+    });
     const auto last =
-        std::find_if(function.body.rbegin(), function.body.rend(), [](const Stmt& stmt) {
+        std::find_if(std::make_reverse_iterator(works), function.body.rend(), [](const Stmt& stmt) {
           return contains({&stmt, 1}, [](const Expr& part) {
             return part.is(Builtin::RequireExtent) || part.is(Builtin::Raise);
           });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "python/core/results.hpp"
 #include "runtime/error.hpp"
 
 namespace pk2cpp::python {
@@ -35,37 +36,6 @@ int read_integers(nb::handle sequence, std::span<std::int64_t> into) {
   for (std::size_t i = 0; i < std::min(count, into.size()); ++i)
     into[i] = integer(nb::object(sequence[i]));
   return static_cast<int>(count);
-}
-
-nb::object python_result(const ir::Type& type, const pk2cpp_number*& next) {
-  if (type.is(ir::TypeKind::None)) return nb::none();
-  if (const auto* list = type.as<ir::FixedListType>()) {
-    nb::list items;
-    for (int i = 0; i < list->length; ++i) items.append(python_result(list->element, next));
-    const std::string dtype(ir::name_of(ir::innermost_of(type).scalar()));
-    return nb::module_::import_("numpy").attr("array")(items, dtype);
-  }
-  if (type.is(ir::TypeKind::Tuple)) {
-    nb::list items;
-    for (const ir::Type& item : type.items()) items.append(python_result(item, next));
-    return nb::tuple(items);
-  }
-  const pk2cpp_number& number = *next++;
-  switch (number.kind) {
-    case pk2cpp_boolean: return nb::bool_(number.whole != 0);
-    case pk2cpp_signed: return nb::int_(number.whole);
-    case pk2cpp_unsigned: return nb::int_(static_cast<std::uint64_t>(number.whole));
-    case pk2cpp_real: return nb::float_(number.real);
-    default: return nb::steal(PyComplex_FromDoubles(number.real, number.imaginary));
-  }
-}
-
-std::size_t count_numbers(const ir::Type& type) {
-  if (const auto* list = type.as<ir::FixedListType>())
-    return list->length * count_numbers(list->element);
-  std::size_t count = type.is(ir::TypeKind::Number) ? 1 : 0;
-  for (const ir::Type& item : type.parts()) count += count_numbers(item);
-  return count;
 }
 
 /// Through sys.stdout, so that it keeps its place among Python's prints, in a notebook too.
@@ -228,13 +198,28 @@ void Launch::raise_kernels_own(const HostedTranslation& translation,
   for (const auto& [place, exception] : translation.exceptions) {
     const std::string head = "KernelError: {" + std::to_string(place) + "}: " + exception.name;
     if (!failure.starts_with(head)) continue;
-    const nb::object kind = exception.object
-                                ? nb::borrow(findings_->object(*exception.object))
-                                : nb::module_::import_("builtins").attr(exception.name.c_str());
+    const nb::object kind =
+        exception.object ? nb::borrow(findings_->object(*exception.object))
+                         : nb::module_::import_("pkgutil").attr("resolve_name")(
+                               (exception.name.find('.') == std::string::npos ? "builtins." : "") +
+                               exception.name);
     const std::string message = failure.substr(std::min(head.size() + 2, failure.size()));
     package().errors.attr("raise_at")(translation.places.at(place), kind,
                                       nb::bytes(message.data(), message.size()));
   }
+}
+
+std::vector<ResultReader::Argument> Launch::array_arguments(const Kernel& kernel) {
+  std::vector<ResultReader::Argument> arrays;
+  const pk2cpp_argument* passed = call_.arguments;
+  for (const auto& [object, symbol] : kernel.translation.parameters) {
+    const auto lookup = static_cast<std::size_t>(object);
+    const Datum& datum = (*findings_)[kernel.lookups.all[lookup]];
+    if (datum.shape.form == Form::Array)
+      arrays.push_back({findings_->object(lookup), &datum, passed->data});
+    ++passed;
+  }
+  return arrays;
 }
 
 nb::object Launch::run(const std::shared_ptr<Kernel>& kernel) {
@@ -265,8 +250,10 @@ nb::object Launch::run(const std::shared_ptr<Kernel>& kernel) {
   placement.end();
   if (error != nullptr) raise_kernels_own(translation, failure);
   if (error != nullptr) check(with_places(failure, translation.places).c_str());
-  const pk2cpp_number* next = results.data();
-  return python_result(translation.result, next);
+  if (translation.result.is(ir::TypeKind::None)) return nb::none();
+  std::optional<std::vector<ResultReader::Argument>> arrays;
+  if (purpose_.pattern == Pattern::Dataflow) arrays = array_arguments(*kernel);
+  return ResultReader(results.data(), target_, std::move(arrays)).read(translation.result);
 }
 
 void remember_target(nb::handle space, nb::handle target) {
@@ -292,6 +279,33 @@ void restore_error() {
     PyErr_NoMemory();
   } catch (const std::exception& error) {
     PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+}
+
+PyObject* call_function(PyObject* const* arguments, Py_ssize_t count, PyObject* names) {
+  constexpr std::size_t most_arguments = 64;
+  try {
+    const nb::handle parameters = arguments[0];
+    const std::size_t by_position = count - 2;
+    const std::size_t by_name = names != nullptr ? PyTuple_GET_SIZE(names) : 0;
+    const auto known =
+        std::ranges::find_if(targets(), [](const auto& entry) { return entry.first.is_none(); });
+    if (known == targets().end() || by_position > nb::len(parameters) ||
+        by_position + by_name > most_arguments)
+      return Py_NewRef(Py_NotImplemented);
+    std::array<PyObject*, most_arguments> keywords{};
+    for (std::size_t i = 0; i < by_position + by_name; ++i)
+      keywords.at(i) = i < by_position ? PyTuple_GET_ITEM(parameters.ptr(), i)
+                                       : PyTuple_GET_ITEM(names, i - by_position);
+    const nb::object target = known->second;
+    Launch launch(Pattern::Dataflow, Py_None, nb::int_(0), *nb::inst_ptr<Target>(target),
+                  {arguments + 1, 1 + by_position + by_name},
+                  {keywords.data(), by_position + by_name});
+    const std::shared_ptr<Kernel> kernel = launch.find();
+    return kernel ? launch.run(kernel).release().ptr() : Py_NewRef(Py_NotImplemented);
+  } catch (const std::exception&) {
+    restore_error();
+    return nullptr;
   }
 }
 

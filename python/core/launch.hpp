@@ -2,6 +2,7 @@
 #pragma once
 
 #include "python/core/kernel.hpp"
+#include "python/core/results.hpp"
 
 namespace pk2cpp::python {
 
@@ -25,6 +26,7 @@ class Launch {
   void raise_kernels_own(const HostedTranslation& translation, const std::string& failure) const;
   bool meets_premises(const Kernel& kernel, const Family* family);
   bool fits(const std::shared_ptr<Kernel>& kernel, Family* family);
+  std::vector<ResultReader::Argument> array_arguments(const Kernel& kernel);
 
   Target& target_;
   std::span<PyObject* const> given_;
@@ -41,6 +43,10 @@ void forget_targets();
 
 /// pk.parallel_for and its kin, in the form of METH_FASTCALL | METH_KEYWORDS.
 PyObject* dispatch(Pattern pattern, PyObject* const* arguments, Py_ssize_t count, PyObject* names);
+
+/// In the same form, repeats a call of an array function, or gives NotImplemented. It takes the
+/// names of the positional parameters, the function, and then its arguments.
+PyObject* call_function(PyObject* const* arguments, Py_ssize_t count, PyObject* names);
 
 /// Makes the exception that is being handled Python's current one.
 void restore_error();

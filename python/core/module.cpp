@@ -59,6 +59,7 @@ class Request {
 template <Pattern pattern>
 PyObject* parallel(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count,
                    PyObject* names) {
+  if (pattern == Pattern::Dataflow) return call_function(arguments, count, names);
   return dispatch(pattern, arguments, count, names);
 }
 
@@ -70,7 +71,8 @@ PyMethodDef launcher(const char* name, const char* summary) {
 }
 
 void add_launches(nb::module_& module) {
-  static std::array<PyMethodDef, 4> launchers = {
+  static std::array<PyMethodDef, 5> launchers = {
+      launcher<Pattern::Dataflow>("repeat_call", "Repeats a call of an array function."),
       launcher<Pattern::For>("parallel_for",
                              "parallel_for([label,] policy, workunit, **arguments)\n\n"
                              "Runs the workunit for each index of the policy."),
@@ -141,6 +143,10 @@ void add_data(nb::module_& module) {
         return reinterpret_cast<std::uintptr_t>(mirror.to_device(device, write) + offset);
       });
   module.def("import_on_host", import_on_host);
+  module.def("download", [](int device, std::uintptr_t to, std::uintptr_t from, std::size_t bytes) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds addresses as integers.
+    check(kokkos().copy(device, reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes));
+  });
   module.def("export_device", export_device, "address"_a, "like"_a, "device"_a, "owner"_a,
              "stream"_a.none(), "versioned"_a);
 }

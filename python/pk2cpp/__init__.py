@@ -28,6 +28,7 @@ from ._language.reducers import (
     BAnd, BOr, LAnd, LOr, Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Prod, Reducer, Sum,
 )
 from ._launching.dispatch import parallel_for, parallel_reduce, parallel_scan, precompile
+from ._launching.jit import jit
 from ._runtime.errors import KernelError, KernelWarning, ToolchainError, TranslationError
 from ._runtime.lifetime import Timer, fence, finalize, flush, initialize
 from ._runtime.spaces import (
@@ -123,7 +124,7 @@ __all__ = [
     "function", "functor", "get_default_layout", "get_default_memory_space",
     "get_default_precision", "get_default_space", "greater", "hstack", "hypot", "iinfo", "in1d",
     "include", "inclusive_scan", "index", "inf", "initialize", "int", "int16", "int32", "int64",
-    "int8", "is_host_execution_space", "is_uvm_enabled", "isfinite", "isinf", "isnan",
+    "int8", "is_host_execution_space", "is_uvm_enabled", "isfinite", "isinf", "isnan", "jit",
     "kokkos_manager", "lgamma", "linalg", "linspace", "log", "log10", "log1p", "log2", "logaddexp",
     "logaddexp2", "logical_and", "logical_not", "logical_or", "logical_xor", "logspace",
     "lower_bound", "main", "matmul", "mean", "modf", "multiply", "nan", "negative", "np_matmul",

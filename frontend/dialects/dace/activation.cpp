@@ -6,6 +6,8 @@
 #include "frontend/lower/expressions.hpp"
 #include "frontend/lower/extents.hpp"
 #include "frontend/lower/functions.hpp"
+#include "frontend/lower/order.hpp"
+#include "frontend/lower/whole/calls.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "ir/rewriter.hpp"
 
@@ -42,8 +44,8 @@ Activation::Activation(Dataflow& flow, const Closure& program, const std::string
     declared.push_back(read_annotation(i));
 }
 
-void Activation::run(std::vector<Argument> arguments, std::map<std::string, Expr> keywords,
-                     const decltype(SymbolValues::missing)& missing) {
+Value Activation::run(std::vector<Argument> arguments, std::map<std::string, Expr> keywords,
+                      const decltype(SymbolValues::missing)& missing) {
   bool failed = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     failed |= !cx_.attempt([&] { fit(i, arguments[i]); });
@@ -61,6 +63,7 @@ void Activation::run(std::vector<Argument> arguments, std::map<std::string, Expr
   const Override symbols(flow_.symbols, &symbols_);
   const Override outside(cx_.scope, &surroundings_);
   const Override loops(flow_.outer_loops, cx_.frame->loops.size());
+  const Override around(flow_.loops_at_call, flow_.outer_loops);
   std::vector<const syntax::Function*> callers = flow_.callers;
   callers.push_back(&definition_);
   const Override deeper(flow_.callers, std::move(callers));
@@ -68,12 +71,14 @@ void Activation::run(std::vector<Argument> arguments, std::map<std::string, Expr
   for (const syntax::Parameter& parameter : definition_.parameters)
     locals.parameters.insert(parameter.name);
   cx_.scope = &open_inner_scope(cx_, &definition_.body, std::move(locals), definition_.span);
+  Value result = none(use_);
   ir::Block body = cx_.collect([&] {
     for (std::size_t i = 0; i < arguments.size(); ++i) bind(i, arguments[i]);
-    lower_body(cx_, definition_);
+    result = snapshot(cx_, whole::lower_inline(cx_, definition_));
   });
   close_scope(flow_, *cx_.scope, body);
   cx_.splice(std::move(body));
+  return result;
 }
 
 std::optional<Declared> Activation::read_annotation(std::size_t position) {
@@ -133,7 +138,7 @@ void Activation::fit(std::size_t position, Argument& argument) {
 Expr Activation::converted(const std::string& name, const Expr& number, const Type& type) {
   const Expr result = convert(cx_, number, type);
   if (number.type().scalar() == type.scalar()) return result;
-  if (ir::is_integer(type.scalar()) && flow_.is_invariant(number)) {
+  if (ir::is_integer(type.scalar()) && whole::is_invariant(cx_, number)) {
     raise_if(flow_, compare(cx_, BinaryOp::NotEqual, result, number, number.span()),
              "OverflowError", [&](FormatBuilder& text) {
                text.add_value(number);
@@ -146,11 +151,7 @@ Expr Activation::converted(const std::string& name, const Expr& number, const Ty
 
 Expr Activation::settled(const std::string& name, const Expr& value) {
   if (!outermost_) return value.effect() == ir::Effect::Pure ? value : cx_.temporary(name, value);
-  if (value.operands().empty()) return value;
-  const SymbolId symbol = cx_.module.add({name, value.type(), value.span()});
-  flow_.prologue.push_back({ir::Declare{symbol, value}, value.span()});
-  flow_.invariants.insert(symbol);
-  return cx_.module.variable(symbol, value.span());
+  return value.operands().empty() ? value : whole::add_invariant(cx_, name, value);
 }
 
 Expr Activation::as_symbol(const std::string& name, const Type& type, const Expr& value) {

@@ -26,9 +26,10 @@ class Activation {
   /// For each parameter.
   std::vector<std::optional<Declared>> declared;
 
-  /// Lowers the body. `missing` supplies the symbols that neither a keyword nor a shape gives.
-  void run(std::vector<Argument> arguments, std::map<std::string, Expr> keywords,
-           const decltype(SymbolValues::missing)& missing);
+  /// Lowers the body, and gives its result. `missing` supplies the symbols that neither a keyword
+  /// nor a shape gives.
+  Value run(std::vector<Argument> arguments, std::map<std::string, Expr> keywords,
+            const decltype(SymbolValues::missing)& missing);
 
  private:
   std::optional<Declared> read_annotation(std::size_t position);

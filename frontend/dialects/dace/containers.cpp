@@ -14,6 +14,7 @@
 #include "frontend/lower/names.hpp"
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/whole/rebinding.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "ir/rewriter.hpp"
 
@@ -36,7 +37,7 @@ class ContainerName final : public Entity {
   std::string description() const override { return fmt::format("the array '{}'", container.name); }
   std::string key() const override { return fmt::format("container{}", span_.begin); }
 
-  std::optional<Value> read(Context& cx, Span span) const override {
+  void require_in_reach(Context& cx, Span span) const {
     if (flow_.in_tasklet && !is_connector_) {
       flow_.refuse(span,
                    "a tasklet reaches '{0}' only through a memlet: add 'name << {0}[...]' or "
@@ -47,7 +48,13 @@ class ContainerName final : public Entity {
       flow_.refuse(span, "a lambda cannot reach '{}'; pass it the element", container.name);
     if (!cx.regions.is_open(region_))
       flow_.refuse(span, "'{}' is defined in a branch or loop that has ended", container.name);
-    return handle_ ? cx.module.variable(*handle_, span) : container.element(cx, {}, span);
+  }
+
+  std::optional<Value> read(Context& cx, Span span) const override {
+    require_in_reach(cx, span);
+    if (!handle_) return container.element(cx, {}, span);
+    if (flow_.in_tasklet) return cx.module.variable(*handle_, span);
+    return whole::as_value(cx, whole::from_container(cx, container, span));
   }
 
   ArrayValue container;
@@ -141,12 +148,21 @@ std::optional<SymbolId> bind_container(Dataflow& flow, const ArrayValue& contain
   return handle;
 }
 
-const ArrayValue* find_container(Context& cx, const std::string& name) {
+std::optional<ArrayValue> find_container(Context& cx, const std::string& name) {
   const Binding* binding = program_binding(cx, name);
-  const auto* found = binding != nullptr && binding->value
-                          ? dynamic_cast<const ContainerName*>(binding->value->entity())
-                          : nullptr;
-  return found != nullptr ? &found->container : nullptr;
+  if (binding == nullptr || !binding->value) return std::nullopt;
+  if (const auto* found = dynamic_cast<const ContainerName*>(binding->value->entity()))
+    return found->container;
+  const whole::Array* array = whole::array_in(*binding->value);
+  if (array == nullptr || array->kind != whole::Array::Kind::Whole ||
+      !cx.regions.is_open(binding->region))
+    return std::nullopt;
+  return ArrayValue::whole(*array->storage, array->shape).named(name);
+}
+
+ArrayValue as_container(Context& cx, const Value& value) {
+  const whole::Array array = whole::in_memory(cx, *whole::array_in(value));
+  return ArrayValue::whole(whole::as_view(cx, array), array.shape);
 }
 
 std::optional<ArrayValue> container_of(Dataflow& flow, const syntax::Expr& expr) {
@@ -154,12 +170,13 @@ std::optional<ArrayValue> container_of(Dataflow& flow, const syntax::Expr& expr)
     const std::optional<ArrayValue> outer = container_of(flow, expr.parts[0]);
     return outer ? std::optional(select(flow, *outer, expr)) : std::nullopt;
   }
-  const ArrayValue* container =
-      expr.is(ExprKind::Name) ? find_container(flow.cx, expr.text) : nullptr;
-  if (container == nullptr) return std::nullopt;
-  // This refuses a name that is out of reach.
-  read_name(flow.cx, expr.text, expr.span);
-  return *container;
+  std::optional<ArrayValue> container =
+      expr.is(ExprKind::Name) ? find_container(flow.cx, expr.text) : std::nullopt;
+  if (!container) return std::nullopt;
+  const Value name = *program_binding(flow.cx, expr.text)->value;
+  if (const auto* own = dynamic_cast<const ContainerName*>(name.entity()))
+    own->require_in_reach(flow.cx, expr.span);
+  return container;
 }
 
 ArrayValue select(Dataflow& flow, ArrayValue container, const syntax::Expr& subscript) {
@@ -202,9 +219,11 @@ ArrayValue allocate(Dataflow& flow, const std::string& name, Scalar scalar,
     cx.refuse(Diag::Limit, span, "this has more than the limit of {} axes", limits::rank);
   std::vector<Expr> extents;
   for (const Expr& given : shape) {
-    const Expr& extent = extents.emplace_back(resolved(flow, given));
-    if (!flow.is_invariant(extent))
-      flow.refuse(given.span(), "the shape of '{}' may depend only on symbols and constants", name);
+    if (!whole::is_invariant(cx, given)) {
+      extents.push_back(whole::size_of(cx, given));
+      continue;
+    }
+    const Expr& extent = extents.emplace_back(given);
     // No argument has a negative extent, so only arithmetic can give one.
     if (extent.operands().empty() && cx.known_integer(extent).value_or(0) >= 0) continue;
     raise_if(flow, compare(cx, BinaryOp::Less, extent, ir::integer(0, span), span), "ValueError",
@@ -213,8 +232,10 @@ ArrayValue allocate(Dataflow& flow, const std::string& name, Scalar scalar,
                text.add_value(extent);
              });
   }
-  const Type type = Type::view(scalar, static_cast<int>(shape.size()));
-  std::vector<Expr> operands = {flow.space, text_of(cx, name, span)};
+  const Type type = ir::ViewType{.element = Type::number(scalar),
+                                 .rank = static_cast<int>(shape.size()),
+                                 .holding = ir::ViewType::Holding::Dense};
+  std::vector<Expr> operands = {flow.arrays.space, text_of(cx, name, span)};
   operands.insert(operands.end(), extents.begin(), extents.end());
   const SymbolId storage = cx.module.add({name, type, span});
   cx.emit(ir::Declare{storage, ir::intrinsic(Builtin::LocalArray, type, span, std::move(operands))},
@@ -231,6 +252,7 @@ void close_scope(Dataflow& flow, const Scope& scope, ir::Block& block) {
   }
   // To the placer the block is a function, whose parameters are the variables of other scopes.
   ir::Function function;
+  function.dataflow = true;
   ir::walk_expressions(block, [&](const Expr& expr) {
     const auto* variable = expr.as<ir::Variable>();
     if (variable != nullptr && skipped.insert(variable->symbol).second)

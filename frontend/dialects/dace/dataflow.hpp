@@ -9,6 +9,7 @@
 
 #include "frontend/lower/arrays.hpp"
 #include "frontend/lower/formats.hpp"
+#include "frontend/lower/whole/array.hpp"
 
 namespace pk2cpp::frontend::dace {
 
@@ -26,22 +27,18 @@ struct SymbolValues {
 struct Dataflow {
   Context& cx;
   Frame& frame;
-  Expr space;
-  ir::Block prologue = {};  // Runs before any element is touched.
-  std::unordered_set<SymbolId> invariants = {};
+  ArrayFunction& arrays;
   SymbolValues* symbols = nullptr;
   std::vector<const syntax::Function*> callers = {};
 
-  /// Ordinary code sees an array as a View variable that is never declared, and `close_scope`
+  /// A tasklet sees an array as a View variable that is never declared, and `close_scope`
   /// turns its elements into those of the storage.
   std::unordered_map<SymbolId, ArrayValue> handles = {};
 
   bool in_map = false;
   bool in_tasklet = false;
-  std::size_t outer_loops = 0;  // Those that `break` and `continue` cannot reach.
-
-  /// Whether `expr` has one value for the whole call of the outermost program.
-  bool is_invariant(const Expr& expr) const;
+  std::size_t outer_loops = 0;    // Those that `break` and `continue` cannot reach.
+  std::size_t loops_at_call = 0;  // Those around the present program.
 
   template <class... Args>
   [[noreturn]] void refuse(Span span, fmt::format_string<Args...> text, Args&&... args) const {
@@ -92,8 +89,11 @@ void require_shape(Dataflow& flow, const ArrayValue& container, const std::vecto
 /// Binds the container's name, and gives the variable that stands for it if it is an array.
 std::optional<SymbolId> bind_container(Dataflow& flow, const ArrayValue& container, Span span);
 
-/// The container that the name stands for here, or null.
-const ArrayValue* find_container(Context& cx, const std::string& name);
+/// The container that the name stands for here.
+std::optional<ArrayValue> find_container(Context& cx, const std::string& name);
+
+/// The same elements, in memory.
+ArrayValue as_container(Context& cx, const Value& array);
 
 /// The part of a container that `expr` names, if it is a container's name with any subscripts.
 std::optional<ArrayValue> container_of(Dataflow& flow, const syntax::Expr& expr);
@@ -128,8 +128,8 @@ void lower_tasklet(Dataflow& flow, const syntax::Block& body, Span span);
 /// For Frame::intercept.
 bool lower_dataflow(Dataflow& flow, const syntax::Stmt& stmt);
 
-/// Lowers an expression outside a tasklet, where arrays are read one element at a time.
-Expr lower_number(Context& cx, const syntax::Expr& expr);
+/// Whether it is a container's name with subscripts that a memlet could have.
+bool is_window(Context& cx, const syntax::Expr& expr);
 
 /// The names that `body` binds, apart from those within its maps and tasklets.
 Locals survey_scope(Dataflow& flow, const syntax::Block& body);

@@ -56,8 +56,6 @@ class OutsideName final : public Entity {
   std::optional<Value> read(Context& cx, Span span) const override {
     const Override outside(cx.scope, home_);
     const Value value = read_name(cx, name_, span);
-    if (value.is(TypeKind::View))
-      flow_.refuse(span, "the array '{}' is from outside the program; make it a parameter", name_);
     return with_values(cx, value, span);
   }
 

@@ -7,6 +7,7 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/functions.hpp"
 #include "frontend/lower/statements.hpp"
+#include "frontend/lower/whole/function.hpp"
 #include "frontend/state/selection.hpp"
 #include "frontend/syntax/limits.hpp"
 
@@ -16,23 +17,25 @@ namespace {
 using syntax::ExprKind;
 
 /// Fills in the current frame. Without a signature, the annotations give the types.
-void build(Context& cx, const Closure& program, const CallTypes* signature,
-           const std::string& key) {
+Value build(Context& cx, const Closure& program, const CallTypes* signature,
+            const std::string& key) {
   const syntax::Function& definition = *program.definition;
-  Frame& frame = *cx.frame;
-  frame.function.dataflow = true;
-  frame.function.comments = comments_of(definition.body, definition.comments);
-  const Type carrier = signature != nullptr && signature->policy.is_policy()
-                           ? signature->policy
-                           : Type(ir::RangePolicyType{});
-  frame.function.parameters.push_back(cx.add_temporary("space", carrier, definition.span));
-  Dataflow flow{cx, frame, cx.module.variable(frame.function.parameters[0], definition.span)};
-  const Override dialect(frame.intercept,
-                         [&](const syntax::Stmt& stmt) { return lower_dataflow(flow, stmt); });
+  ArrayFunction& arrays = *cx.frame->arrays;
+  Dataflow flow{cx, *cx.frame, arrays};
+  arrays.trusts_slices = true;
+  const Override statements(cx.frame->intercept,
+                            [&](const syntax::Stmt& stmt) { return lower_dataflow(flow, stmt); });
+  const Override calls(arrays.intercept_call,
+                       [&](const syntax::Expr& call) -> std::optional<Value> {
+                         const Value callee = outside_value(cx, call.parts[0]);
+                         if (!is_program(cx, callee)) return std::nullopt;
+                         return call_program(flow, *callee.as<Closure>(), call);
+                       });
   const auto add_parameter = [&](const std::string& name, const Type& type, Span span) {
-    frame.function.parameters.push_back(cx.module.add({name, type, span}));
-    flow.invariants.insert(frame.function.parameters.back());
-    return cx.module.variable(frame.function.parameters.back(), span);
+    Expr parameter = whole::add_parameter(cx, name, type, span);
+    if (signature != nullptr)
+      arrays.sources.emplace(parameter.as<ir::Variable>()->symbol, signature->sources.at(name));
+    return parameter;
   };
 
   Activation activation(flow, program, key, definition.span);
@@ -65,19 +68,14 @@ void build(Context& cx, const Closure& program, const CallTypes* signature,
   for (const auto& [name, type] : given)
     keywords.emplace(name, add_parameter(name, type, definition.span));
 
-  ir::Block body = cx.collect([&] {
-    activation.run(
-        std::move(arguments), std::move(keywords),
-        [&](const std::string& name, const Type& type, Span use) {
-          if (signature == nullptr) return add_parameter(name, type, use);
-          flow.refuse(use,
-                      "no shape gives the symbol '{0}' a value; pass it, as in '{1}(..., {0}=8)'",
-                      name, definition.name);
-        });
-  });
-  if (!flow.prologue.empty()) flow.prologue.push_back({ir::Comment{}, definition.span});
-  cx.splice(std::move(flow.prologue));
-  cx.splice(std::move(body));
+  return activation.run(
+      std::move(arguments), std::move(keywords),
+      [&](const std::string& name, const Type& type, Span use) {
+        if (signature == nullptr) return add_parameter(name, type, use);
+        flow.refuse(use,
+                    "no shape gives the symbol '{0}' a value; pass it, as in '{1}(..., {0}=8)'",
+                    name, definition.name);
+      });
 }
 
 Frame& function_for(Context& cx, const Closure& program, const CallTypes* signature, Span use) {
@@ -85,10 +83,17 @@ Frame& function_for(Context& cx, const Closure& program, const CallTypes* signat
   if (signature != nullptr) {
     for (const auto& [name, type] : signature->arguments) key += name + key_of(type);
   }
-  // The decorator is ours to read; on any other function it is refused.
-  const syntax::Function heading{program.definition->name, program.definition->span};
-  return specialise(cx, {&heading, program.scope}, key, ir::FunctionKind::Launcher, use,
-                    [&] { build(cx, program, signature, key); });
+  const Type carrier = signature != nullptr ? signature->policy : Type(ir::RangePolicyType{});
+  return whole::function_for(cx, program, key, carrier, use,
+                             [&] { return build(cx, program, signature, key); });
+}
+
+Activation::Argument argument_of(Dataflow& flow, const syntax::Expr& expr) {
+  Context& cx = flow.cx;
+  if (is_window(cx, expr)) return *container_of(flow, expr);
+  const Value value = lower(cx, expr);
+  if (whole::array_in(value) != nullptr) return as_container(cx, value);
+  return number_of(cx, value);
 }
 
 }  // namespace
@@ -99,7 +104,7 @@ bool is_program(Context& cx, const Value& value) {
          role_of(cx, closure->definition->decorators, closure->scope) == "dace.program";
 }
 
-void call_program(Dataflow& flow, const Closure& program, const syntax::Expr& call) {
+Value call_program(Dataflow& flow, const Closure& program, const syntax::Expr& call) {
   Context& cx = flow.cx;
   const syntax::Function& definition = *program.definition;
   if (std::find(flow.callers.begin(), flow.callers.end(), &definition) != flow.callers.end())
@@ -120,13 +125,11 @@ void call_program(Dataflow& flow, const Closure& program, const syntax::Expr& ca
         named ? std::find_if(parameters.begin(), parameters.end(), is_meant) - parameters.begin()
               : i - 1;
     if (named && position == parameters.size()) {
-      keywords.emplace(argument.text, lower_number(cx, value));
+      keywords.emplace(argument.text, number_of(cx, lower(cx, value)));
     } else if (position >= parameters.size() || given[position]) {
       cx.refuse(Diag::BadCall, argument.span, "too many arguments for '{}'", definition.name);
-    } else if (const std::optional<ArrayValue> array = container_of(flow, value)) {
-      given[position] = *array;
     } else {
-      given[position] = lower_number(cx, value);
+      given[position] = argument_of(flow, value);
     }
   }
   std::vector<Activation::Argument> arguments;
@@ -144,7 +147,8 @@ void call_program(Dataflow& flow, const Closure& program, const syntax::Expr& ca
   }
   emit_comments(cx, {" " + definition.name}, call.span);
   SymbolValues& callers_symbols = *flow.symbols;
-  Activation(flow, program, fmt::format("{}call{}", cx.scope->id, call.span.begin), call.span)
+  return Activation(flow, program, fmt::format("{}call{}", cx.scope->id, call.span.begin),
+                    call.span)
       .run(std::move(arguments), std::move(keywords),
            [&](const std::string& name, const Type& type, Span use) {
              return callers_symbols.value(name, type, use);

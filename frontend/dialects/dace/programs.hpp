@@ -8,7 +8,8 @@ namespace pk2cpp::frontend::dace {
 /// The types of one call from a running interpreter.
 struct CallTypes {
   Type policy;
-  std::map<std::string, Type> arguments = {};  // The parameters, and symbols given by keyword.
+  std::map<std::string, Type> arguments = {};    // The parameters, and symbols given by keyword.
+  std::map<std::string, SymbolId> sources = {};  // The host's variable for each.
 };
 
 /// It takes a carrier of the execution space, then the program's parameters, then the symbols that
@@ -19,6 +20,6 @@ Frame& program_for(Context& cx, const Closure& program, const CallTypes& signatu
 void lower_programs(Context& cx, const syntax::Block& tree);
 
 bool is_program(Context& cx, const Value& value);
-void call_program(Dataflow& flow, const Closure& program, const syntax::Expr& call);
+Value call_program(Dataflow& flow, const Closure& program, const syntax::Expr& call);
 
 }  // namespace pk2cpp::frontend::dace

@@ -11,19 +11,6 @@
 
 namespace pk2cpp::frontend::dace {
 
-bool Dataflow::is_invariant(const Expr& expr) const {
-  bool invariant = expr.effect() == ir::Effect::Pure;
-  ir::walk(expr, [&](const Expr& part) {
-    const auto* variable = part.as<ir::Variable>();
-    if (variable == nullptr) return;
-    const SymbolId symbol = variable->symbol;
-    invariant &= cx.module[symbol].constant || invariants.contains(symbol) ||
-                 std::any_of(frame.captures.begin(), frame.captures.end(),
-                             [&](const Capture& capture) { return capture.parameter == symbol; });
-  });
-  return invariant;
-}
-
 void raise_if(Dataflow& flow, const Expr& condition, const std::string& exception,
               const std::function<void(FormatBuilder&)>& message) {
   Context& cx = flow.cx;
@@ -34,7 +21,7 @@ void raise_if(Dataflow& flow, const Expr& condition, const std::string& exceptio
   message(text);
   const Expr raise = ir::intrinsic(Builtin::Raise, {}, span,
                                    {text_of(cx, exception, span), text.finish(Builtin::Format)});
-  flow.prologue.push_back({ir::If{{{condition, {{ir::Evaluate{raise}, span}}}}, {}}, span});
+  flow.arrays.prologue.push_back({ir::If{{{condition, {{ir::Evaluate{raise}, span}}}}, {}}, span});
 }
 
 void require_extent(Dataflow& flow, const Equation& equation, std::string_view because, Span span) {
@@ -49,12 +36,13 @@ void require_extent(Dataflow& flow, const Equation& equation, std::string_view b
                 *difference < 0 ? "shorter" : "longer", because);
   }
   const Expr differs = compare(cx, BinaryOp::NotEqual, equation.actual, equation.declared, span);
-  if (flow.is_invariant(differs)) {
+  if (whole::is_invariant(cx, differs)) {
     const Expr check = ir::intrinsic(Builtin::RequireExtent, {}, span,
                                      {equation.actual, equation.declared, text_of(cx, axis, span),
                                       text_of(cx, std::string(because), span)});
-    return flow.prologue.push_back({ir::Evaluate{check}, span});
+    return flow.arrays.prologue.push_back({ir::Evaluate{check}, span});
   }
+  if (whole::are_equal(cx, equation.actual, equation.declared)) return;
   // It depends on an index or on data, so it cannot be known before the program starts.
   const Expr message = text_of(cx, fmt::format("{} is not as long as {}", axis, because), span);
   const Expr stop = ir::intrinsic(Builtin::Fail, {}, span, {message});

@@ -1,10 +1,11 @@
 // The statements of a program: maps, tasklets, locals, and stores into arrays. The others are
-// ordinary Python, once they are known to take arrays one element at a time.
+// those of any array function.
 #include <span>
 
 #include "frontend/dialects/dace/dataflow.hpp"
 #include "frontend/dialects/dace/programs.hpp"
 #include "frontend/lower/arrays.hpp"
+#include "frontend/lower/assignments.hpp"
 #include "frontend/lower/bindings.hpp"
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/expressions.hpp"
@@ -13,6 +14,7 @@
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/statements.hpp"
+#include "frontend/lower/whole/stores.hpp"
 
 namespace pk2cpp::frontend::dace {
 namespace {
@@ -45,32 +47,17 @@ bool is_map_loop(Context& cx, const syntax::Stmt& stmt) {
          outside_value(cx, stmt.exprs[1].parts[0]).is("dace.map");
 }
 
-[[noreturn]] void refuse_array_expression(Context& cx, const std::string& name, Span span) {
-  cx.refuse(Diag::Unsupported, span,
-            "this uses many elements of '{}' at once, but NumPy-style array expressions are not "
-            "supported; write a map",
-            name);
-}
-
-void require_elements(Context& cx, const syntax::Expr& expr) {
-  const bool asks_for_shape = (expr.is(ExprKind::Attribute) && expr.parts[0].is(ExprKind::Name) &&
-                               (expr.text == "shape" || expr.text == "size" ||
-                                expr.text == "ndim" || expr.text == "dtype")) ||
-                              (expr.is(ExprKind::Call) && expr.parts[0].text == "len");
-  if (asks_for_shape) return;
-  std::size_t indices = 0;
-  const syntax::Expr* base = &expr;
-  for (; base->is(ExprKind::Subscript); base = base->parts.data()) {
-    for (const syntax::Expr& index : items(base->parts[1])) {
-      indices += index.is(ExprKind::Slice) || index.is(ExprKind::Singleton) ? 0 : 1;
-      require_elements(cx, index);
-    }
-  }
-  const ArrayValue* array = base->is(ExprKind::Name) ? find_container(cx, base->text) : nullptr;
-  if (array != nullptr && indices < array->rank())
-    refuse_array_expression(cx, base->text, expr.span);
-  if (base != &expr && array == nullptr) return require_elements(cx, *base);
-  for (const syntax::Expr& part : base->parts) require_elements(cx, part);
+/// Whether it surely gives a number, or a slice between such that rises.
+bool is_plain_index(Context& cx, const syntax::Expr& index) {
+  if (index.is(ExprKind::Slice) && index.parts[2].is(ExprKind::Unary)) return false;
+  bool is_plain = false;
+  const Override quiet(cx.diagnostics, Diagnostics{});
+  const Override counts(cx.round.specialisation_counts, cx.round.specialisation_counts);
+  cx.attempt([&] {
+    cx.collect_region(
+        [&] { is_plain = index.is(ExprKind::Slice) || lower(cx, index).is(TypeKind::Number); });
+  });
+  return is_plain;
 }
 
 // ---- Maps and tasklets ----
@@ -84,12 +71,16 @@ void lower_map(Dataflow& flow, std::span<const Dimension> dimensions,
   if (!range.is(ExprKind::Slice) || !range.parts[1].present())
     flow.refuse(range.span, "the range of '{}' must be written as 'start:stop'", dimension.index);
   const auto bound = [&](std::size_t part, Integer omitted) {
-    return range.parts[part].present() ? lower_number(cx, range.parts[part])
+    return range.parts[part].present() ? number_of(cx, lower(cx, range.parts[part]))
                                        : ir::integer(omitted, range.span);
   };
   const Value points =
       call_library(cx, Named{"range"}, {dimension.span, {bound(0, 0), bound(1, 0), bound(2, 1)}});
   const Override in_map(flow.in_map, true);
+  const Override shared(flow.arrays.update,
+                        [&](const Expr& element, Operator op, const Expr& value, Span span) {
+                          update(flow, element, op, value, span);
+                        });
   iterate(cx, points, [&](const Value& counter) {
     const SymbolId index = counter.as<Expr>()->as<ir::Variable>()->symbol;
     cx.module[index] = {dimension.index, ir::int_type(), dimension.span};
@@ -181,7 +172,6 @@ ArrayValue define_local(Dataflow& flow, const Value& callee, const syntax::Expr&
   Context& cx = flow.cx;
   Invocation invocation{cx, *callee.as<Named>(), {call.span}};
   for (const syntax::Expr& argument : std::span(call.parts).subspan(1)) {
-    require_elements(cx, argument);
     if (argument.is(ExprKind::Keyword)) {
       invocation.arguments.keywords.emplace_back(argument.text, lower(cx, argument));
     } else {
@@ -205,7 +195,7 @@ ArrayValue define_local(Dataflow& flow, const Value& callee, const syntax::Expr&
 
 void assign_reduction(Dataflow& flow, const syntax::Expr& target, const syntax::Expr& call) {
   Context& cx = flow.cx;
-  const bool named = target.is(ExprKind::Name) && find_container(cx, target.text) == nullptr;
+  const bool named = target.is(ExprKind::Name) && !find_container(cx, target.text);
   const std::optional<ArrayValue> result = reduce(flow, call, named ? target.text : "reduced");
   if (!result) flow.refuse(call.span, "'reduce' gives no value when it has an output array");
   if (named) return static_cast<void>(bind_container(flow, *result, target.span));
@@ -233,14 +223,17 @@ bool lower_store(Dataflow& flow, const syntax::Stmt& stmt) {
     return true;
   }
   if (callee.is("dace.reduce")) return assign_reduction(flow, target, value), true;
-  if (is_program(cx, callee))
-    flow.refuse(value.span, "a program gives no value; pass it an array to store into");
-  require_elements(cx, value);
+  if (!is_window(cx, target)) return false;
+  if (plain && target.is(ExprKind::Name) && find_container(cx, target.text)->rank() > 0)
+    return false;
+  const Value given = lower(cx, value);
   const std::optional<ArrayValue> part = container_of(flow, target);
-  if (!part) return false;
-  if (part->rank() > 0 && (!plain || target.is(ExprKind::Name)))
-    refuse_array_expression(cx, part->name, target.span);
-  const Expr number = lower_number(cx, value);
+  if (!given.is(TypeKind::Number) || (part->rank() > 0 && !plain)) {
+    whole::store(cx, whole::from_container(cx, *part, target.span), given,
+                 plain ? std::nullopt : stmt.op, stmt.span);
+    return true;
+  }
+  const Expr& number = *given.as<Expr>();
   if (plain) return fill(cx, *part, number, stmt.span), true;
   const Expr element = part->element(cx, {}, target.span);
   if (flow.in_map) return update(flow, element, *stmt.op, number, stmt.span), true;
@@ -252,7 +245,6 @@ bool lower_store(Dataflow& flow, const syntax::Stmt& stmt) {
 
 bool lower_call_statement(Dataflow& flow, const syntax::Expr& call) {
   const Value callee = callee_of(flow.cx, call);
-  if (is_program(flow.cx, callee)) return call_program(flow, *callee.as<Closure>(), call), true;
   if (!callee.is("dace.reduce")) return false;
   if (reduce(flow, call, "reduced"))
     flow.refuse(call.span, "the result of this reduction is not used; give it an output array");
@@ -265,12 +257,10 @@ void check_jump(Dataflow& flow, const syntax::Stmt& stmt) {
     flow.refuse(stmt.span, "control cannot jump out of a {}", flow.in_tasklet ? "tasklet" : "map");
   if (stmt.is(StmtKind::Global) || stmt.is(StmtKind::Nonlocal))
     flow.refuse(stmt.span, "a program shares values through arrays, and not through variables");
-  if (!stmt.is(StmtKind::Return)) return;
-  if (stmt.exprs[0].present() && stmt.exprs[0].text != "None")
-    flow.cx.refuse(Diag::Unsupported, stmt.span,
-                   "returning a value from a program is not supported; store it into an argument");
-  if (&stmt != &flow.callers.back()->body.back())
-    flow.refuse(stmt.span, "'return' can only be the last statement of a program");
+  if (stmt.is(StmtKind::Return) && flow.outer_loops > flow.loops_at_call)
+    flow.refuse(stmt.span, "control cannot jump out of a map");
+  if (stmt.is(StmtKind::Return) && flow.in_tasklet)
+    flow.refuse(stmt.span, "control cannot jump out of a tasklet");
 }
 
 void survey_into(Dataflow& flow, const syntax::Block& body, Locals& locals) {
@@ -284,7 +274,10 @@ void survey_into(Dataflow& flow, const syntax::Block& body, Locals& locals) {
       if (outer != nullptr && stmt.is(StmtKind::Assign) &&
           allocates(callee_of(cx, stmt.exprs.back())))
         outer = nullptr;
-      if (outer != nullptr && find_container(cx, name) != nullptr) return;
+      // The scheduler runs a map that updates an outer variable in order, and says so.
+      if (outer != nullptr &&
+          (find_container(cx, name) || (stmt.is(StmtKind::AugAssign) && outer->cell != nullptr)))
+        return;
       if (outer != nullptr && !outer->failed) {
         cx.report(Diag::SharedWrite, stmt.span,
                   fmt::format("a map cannot assign to '{}', which is from outside its body; use "
@@ -304,7 +297,6 @@ void survey_into(Dataflow& flow, const syntax::Block& body, Locals& locals) {
 bool lower_dataflow(Dataflow& flow, const syntax::Stmt& stmt) {
   Context& cx = flow.cx;
   check_jump(flow, stmt);
-  if (stmt.is(StmtKind::Return)) return true;
   if (is_memlet(stmt))
     flow.refuse(stmt.span, "a memlet must stand directly in a tasklet, or in a '@dace.map'");
   const bool is_tasklet = stmt.is(StmtKind::With) && stmt.exprs.size() == 1 &&
@@ -321,17 +313,20 @@ bool lower_dataflow(Dataflow& flow, const syntax::Stmt& stmt) {
   const bool stores = stmt.is(StmtKind::Assign) || stmt.is(StmtKind::AugAssign);
   if (stores && stmt.exprs.size() == 2 && lower_store(flow, stmt)) return true;
 
-  for (const syntax::Expr& expr : stmt.exprs) require_elements(cx, expr);
   for_each_bound_name(stmt, [&](const std::string& name) {
-    if (find_container(cx, name) != nullptr)
+    const std::optional<ArrayValue> container = find_container(cx, name);
+    if (container && (container->rank() == 0 || !cx.scope->locals->contains(name)))
       flow.refuse(stmt.span, "'{}' names an array or a local, and cannot be rebound here", name);
   });
   return false;
 }
 
-Expr lower_number(Context& cx, const syntax::Expr& expr) {
-  require_elements(cx, expr);
-  return number_of(cx, lower(cx, expr));
+bool is_window(Context& cx, const syntax::Expr& expr) {
+  if (!expr.is(ExprKind::Subscript))
+    return expr.is(ExprKind::Name) && find_container(cx, expr.text);
+  return is_window(cx, expr.parts[0]) &&
+         std::ranges::all_of(items(expr.parts[1]),
+                             [&](const syntax::Expr& index) { return is_plain_index(cx, index); });
 }
 
 Locals survey_scope(Dataflow& flow, const syntax::Block& body) {

@@ -119,6 +119,7 @@ class Tasklet {
     check_code(locals);
     const Override inside(cx_.scope, &open_inner_scope(cx_, &body_, std::move(locals), span));
     const Override in_tasklet(flow_.in_tasklet, true);
+    const Override as_kernel(flow_.arrays.takes_arrays_whole, false);
     const Override loops(flow_.outer_loops, cx_.frame->loops.size());
     const std::size_t errors_before = cx_.diagnostics.error_count();
     ir::Block block = cx_.collect([&] {

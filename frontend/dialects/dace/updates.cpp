@@ -100,6 +100,7 @@ std::optional<Expr> inlined(Dataflow& flow, const Closure& lambda, const Expr& o
       fmt::format("{}lambda{}:{}", cx.scope->id, definition.span.begin, key_of(old.type()));
   const Override inside(cx.scope, &open_scope(cx, lambda, key));
   const Override scalar_code(flow.in_tasklet, true);
+  const Override as_kernel(flow.arrays.takes_arrays_whole, false);
   bind_expression(flow, definition.parameters[0].name, old, definition.parameters[0].span);
   bind_expression(flow, definition.parameters[1].name, value, definition.parameters[1].span);
   std::optional<Expr> result;

@@ -152,9 +152,7 @@ void add_for_kernels(Catalogue& catalogue, std::initializer_list<std::string_vie
     // A module's constant tables are made as a kernel would make them.
     catalogue.add({path}, Where::Anywhere,
                   [handler, on_host = catalogue.entry(path).handler](Invocation& call) {
-                    const bool in_dataflow =
-                        call.cx.in_kernel() && call.cx.frame->function.dataflow;
-                    if (in_dataflow)
+                    if (call.cx.takes_arrays_whole())
                       call.cx.unsupported(call.span(), fmt::format("'{}'", call.callee.path));
                     if (call.cx.in_kernel() || call.cx.declaring) return handler(call);
                     if (!on_host)

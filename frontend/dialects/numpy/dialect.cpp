@@ -8,6 +8,11 @@
 #include "frontend/dialects/numpy/records.hpp"
 #include "frontend/dialects/numpy/reductions.hpp"
 #include "frontend/dialects/numpy/small_arrays.hpp"
+#include "frontend/dialects/numpy/whole/creation.hpp"
+#include "frontend/dialects/numpy/whole/folds.hpp"
+#include "frontend/dialects/numpy/whole/recipes.hpp"
+#include "frontend/dialects/numpy/whole/shapes.hpp"
+#include "frontend/dialects/numpy/whole/ufuncs.hpp"
 #include "frontend/lower/annotations.hpp"
 #include "frontend/lower/expressions.hpp"
 
@@ -25,17 +30,25 @@ class NumPyDialect final : public Dialect {
     common::add_number_type(catalogue, "np.float16", ir::half_type());
     catalogue.entry("np.float16").is_elementwise = true;
     for (const auto add : {add_number_functions, add_arrays, add_small_arrays, add_reductions,
-                           add_linear_algebra, add_records})
+                           add_linear_algebra, add_records, add_whole_ufuncs, add_whole_creation,
+                           add_whole_shapes, add_whole_folds, add_recipes})
       add(catalogue);
   }
 
   std::optional<Value> attribute(Context& cx, const Named& owner, const std::string& name,
                                  Span span) const override {
     if (owner.path == "np" && name == "newaxis") return none(span);
+    if (owner.path == "np" && (name == "mgrid" || name == "ogrid"))
+      return grid(name == "mgrid", span);
     const Value dtype(owner, span);
     return name == "type" && owner.path.starts_with("np.") && number_type(cx, dtype)
                ? std::optional(dtype)
                : std::nullopt;
+  }
+
+  std::optional<Value> live_value(Context& /*cx*/, const Named& object, Span span) const override {
+    if (object.path != "np.mgrid" && object.path != "np.ogrid") return std::nullopt;
+    return grid(object.path == "np.mgrid", span);
   }
 
   std::optional<Type> annotation_type(const Named& annotation,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/dialects/pykokkos/annotations.hpp"
+#include "frontend/dialects/pykokkos/array_functions.hpp"
 #include "frontend/dialects/pykokkos/bodies.hpp"
 #include "frontend/dialects/pykokkos/launchers.hpp"
 #include "frontend/dialects/pykokkos/nested.hpp"
@@ -414,6 +415,7 @@ Value launch(Invocation& call) {
 }  // namespace
 
 void add_launches(Catalogue& catalogue) {
+  add_array_functions(catalogue);
   catalogue.add({"pk.parallel_for", "pk.parallel_reduce", "pk.parallel_scan"}, Where::Anywhere,
                 launch);
   catalogue.add({"pk.execute"}, Where::Host, execute);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "frontend/dialects/pykokkos/annotations.hpp"
+#include "frontend/dialects/pykokkos/array_functions.hpp"
 #include "frontend/dialects/pykokkos/functors.hpp"
 #include "frontend/dialects/pykokkos/launchers.hpp"
 #include "frontend/dialects/pykokkos/signatures.hpp"
@@ -195,6 +196,9 @@ void lower_library(Context& cx, const syntax::Block& tree) {
   for (const syntax::Stmt& stmt : tree) {
     if (stmt.function && role_of(cx, stmt.function->decorators, cx.scope) == "pk.workunit")
       library.add_workunit({stmt.function.get(), cx.scope});
+    if (stmt.function && role_of(cx, stmt.function->decorators, cx.scope) == "pk.jit" &&
+        is_selected(cx, stmt.function->name))
+      cx.attempt([&] { add_jit_to_library(cx, {stmt.function.get(), cx.scope}); });
     const auto type = cx.knowledge.classes.find(&stmt);
     if (type != cx.knowledge.classes.end() && type->second.scope != nullptr)
       library.add_class(type->second);

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "ir/analysis/uniformity.hpp"
+#include "ir/exits.hpp"
 #include "ir/schedule/cpu/inner_loops.hpp"
 #include "ir/schedule/jam.hpp"
-#include "ir/transforms/exits.hpp"
 
 namespace pk2cpp::ir::schedule {
 namespace {

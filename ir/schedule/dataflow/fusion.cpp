@@ -20,8 +20,9 @@ class Fuser {
   void fuse_in(Block& block, const Assumptions& assumed) const {
     Block result;
     for (Stmt& stmt : block) {
-      if (!result.empty() && are_related(result.back(), stmt)) {
-        const Stmt& first = result.back();
+      const auto earlier = last_loop_within_reach(result);
+      if (earlier != result.end() && are_related(*earlier, stmt)) {
+        const Stmt& first = *earlier;
         const std::optional<std::string> obstacle = find_obstacle(first, stmt, assumed);
         const int line = draft_.sources.line(first.span);
         const std::string index = draft_.quoted(stmt.as<For>()->index);
@@ -33,7 +34,9 @@ class Fuser {
                             : fmt::format("fused this loop over {} with line {}", index, line));
         }
         if (!obstacle) {
-          result.back() = joined(first, stmt, assumed);
+          Stmt both = joined(first, stmt, assumed);
+          result.erase(earlier);
+          result.push_back(std::move(both));
           continue;
         }
       }
@@ -47,6 +50,19 @@ class Fuser {
   }
 
  private:
+  /// The last loop, if it could as well run after the statements that follow it.
+  Block::iterator last_loop_within_reach(Block& block) const {
+    const auto last = std::find_if(block.rbegin(), block.rend(),
+                                   [](const Stmt& stmt) { return !blocks_of(stmt).empty(); });
+    if (last == block.rend()) return block.end();
+    const Effects loop = draft_.effects(*last);
+    const Effects rest = effects_of({last.base(), block.end()}, draft_.module);
+    const bool may_pass =
+        last == block.rbegin() || (!rest.jumps && !disturbs(loop, rest, draft_.module) &&
+                                   !disturbs(rest, loop, draft_.module));
+    return may_pass ? std::prev(last.base()) : block.end();
+  }
+
   /// Whether both are loops, that share an array or were one to begin with.
   bool are_related(const Stmt& first, const Stmt& second) const {
     if (first.as<For>() == nullptr || second.as<For>() == nullptr) return false;

@@ -37,7 +37,7 @@ class GpuPlacer : public Placer {
 
  private:
   bool is_wide(const Stmt& loop, const Assumptions& assumed) const override {
-    return !assumed.carried(loop).is_sequential();
+    return !assumed.carried(loop).is_sequential() && can_hoist_arrays({&loop, 1}, draft_);
   }
 
   std::optional<Block> launch(const Stmt& stmt, const Assumptions& assumed) override {
@@ -159,7 +159,7 @@ class GpuPlacer : public Placer {
 
 Block schedule_for_gpu(Block block, const Assumptions& assumed, const Draft& draft) {
   expose_parallelism(block, assumed, draft);
-  return GpuPlacer(draft).place(std::move(block), assumed);
+  return GpuPlacer(draft).place_program(std::move(block), assumed);
 }
 
 }  // namespace pk2cpp::ir::schedule

@@ -35,7 +35,7 @@ bool belongs_inside(const Stmt& loop, const Draft& draft) {
 
 void allocate_privately(Block& block) {
   rewrite_expressions(block, [](const Expr& part) -> std::optional<Expr> {
-    if (!part.is(Builtin::LocalArray)) return std::nullopt;
+    if (!allocates(part)) return std::nullopt;
     return intrinsic(Builtin::PrivateArray, part.type(), part.span(),
                      {part.operands().begin() + 2, part.operands().end()});
   });

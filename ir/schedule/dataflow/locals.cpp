@@ -12,12 +12,6 @@ std::vector<Expr> extents_of(const Stmt& declaration) {
   return {operands.begin() + first_extent, operands.end()};
 }
 
-bool declares_scalar(const Stmt& stmt) {
-  return declares_array(stmt) && std::ranges::all_of(extents_of(stmt), [](const Expr& extent) {
-           return integer_value(extent) == 1;
-         });
-}
-
 bool is_set_before_use(const Block& block, SymbolId scalar) {
   const auto first = std::ranges::find_if(block, [&](const Stmt& stmt) {
     return mentions({&stmt, 1}, scalar);
@@ -95,7 +89,8 @@ void take_arrays(Block& block, bool repeats, const Draft& draft, Block& taken) {
   Block kept;
   for (Stmt& stmt : block) {
     for (Block* nested : blocks_of(stmt)) take_arrays(*nested, true, draft, taken);
-    if (declares_array(stmt) && repeats) kept.push_back(clear(stmt, draft));
+    if (declares_array(stmt) && repeats && stmt.as<Declare>()->value->is(Builtin::LocalArray))
+      kept.push_back(clear(stmt, draft));
     (declares_array(stmt) ? taken : kept).push_back(std::move(stmt));
   }
   block = std::move(kept);
@@ -105,7 +100,22 @@ void take_arrays(Block& block, bool repeats, const Draft& draft, Block& taken) {
 
 bool declares_array(const Stmt& stmt) {
   const auto* declare = stmt.as<Declare>();
-  return declare != nullptr && declare->value && declare->value->is(Builtin::LocalArray);
+  return declare != nullptr && declare->value && allocates(*declare->value);
+}
+
+bool declares_scalar(const Stmt& stmt) {
+  return declares_array(stmt) && std::ranges::all_of(extents_of(stmt), [](const Expr& extent) {
+           return integer_value(extent) == 1;
+         });
+}
+
+bool can_hoist_arrays(std::span<const Stmt> statements, const Draft& draft) {
+  const Effects effects = effects_of(statements, draft.module);
+  return !has_statement(statements, [&](const Stmt& stmt) {
+    return declares_array(stmt) && !std::ranges::all_of(extents_of(stmt), [&](const Expr& extent) {
+             return effects.leaves_alone(extent);
+           });
+  });
 }
 
 bool declares_only_numbers(const Block& block) {
@@ -180,8 +190,9 @@ Block hoist_arrays(Block& body, const std::vector<Range>& loops, const Draft& dr
       return element(all, std::move(subscripts));
     };
     rewrite_expressions(body, widen);
-    stmt.node = Declare{all.as<Variable>()->symbol,
-                        intrinsic(Builtin::LocalArray, all.type(), stmt.span, std::move(operands))};
+    stmt.node = Declare{
+        all.as<Variable>()->symbol,
+        Expr(stmt.as<Declare>()->value->operation(), all.type(), stmt.span, std::move(operands))};
   }
   return declarations;
 }

@@ -6,6 +6,10 @@
 namespace pk2cpp::ir::schedule {
 
 bool declares_array(const Stmt& stmt);
+bool declares_scalar(const Stmt& stmt);  // An array of one element.
+
+/// Whether the shapes of the arrays that they declare are known before the statements start.
+bool can_hoist_arrays(std::span<const Stmt> statements, const Draft& draft);
 
 /// Whether the block declares only numbers, and arrays of one element, which can become numbers.
 bool declares_only_numbers(const Block& block);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/schedule/dataflow/locals.hpp"
+#include "ir/schedule/dataflow/variables.hpp"
 #include "ir/schedule/updates.hpp"
 
 namespace pk2cpp::ir::schedule {
@@ -12,7 +13,8 @@ bool needs_host(const Expr& expr, const Module& module) {
   if (const auto* call = expr.as<Call>())
     return module[call->function].kind != FunctionKind::Device;
   return expr.is(Builtin::Raise) || expr.is(Builtin::RequireExtent) || expr.is(Builtin::NonZero) ||
-         expr.type().is(TypeKind::String);
+         expr.type().is(TypeKind::String) || expr.is(Builtin::Window) ||
+         expr.is(Builtin::DenseWindow);
 }
 
 class Plain : public Placer {
@@ -21,7 +23,7 @@ class Plain : public Placer {
 
  private:
   bool is_wide(const Stmt& loop, const Assumptions& /*assumed*/) const override {
-    return launches_maps_ && loop.as<For>()->independent;
+    return launches_maps_ && loop.as<For>()->independent && fits_kernel({&loop, 1});
   }
 
   std::optional<Block> launch(const Stmt& stmt, const Assumptions& assumed) override {
@@ -41,6 +43,18 @@ class Plain : public Placer {
 };
 
 }  // namespace
+
+Block Placer::place_program(Block block, const Assumptions& assumed) {
+  const auto stays_on_host = [&](const Stmt& stmt) {
+    return holds_wide_loop(stmt, assumed) ||
+           contains({&stmt, 1}, [&](const Expr& part) { return needs_host(part, draft_.module); });
+  };
+  const auto is_launch = [&](const Stmt& stmt) {
+    return stmt.as<For>() != nullptr && is_wide(stmt, assumed);
+  };
+  variables_to_device(block, {stays_on_host, is_launch}, draft_);
+  return place(std::move(block), assumed);
+}
 
 Block Placer::place(Block block, const Assumptions& assumed) {
   Block result;
@@ -88,6 +102,7 @@ bool Placer::holds_wide_loop(const Stmt& stmt, const Assumptions& assumed) const
 bool Placer::fits_kernel(std::span<const Stmt> statements) const {
   const Effects effects = effects_of(statements, draft_.module);
   return !effects.jumps && std::ranges::includes(effects.declared, effects.assigned) &&
+         can_hoist_arrays(statements, draft_) &&
          !contains(statements, [&](const Expr& part) { return needs_host(part, draft_.module); });
 }
 

@@ -15,6 +15,9 @@ class Placer {
   /// The host keeps the control flow around them, and fetches any element that this needs.
   Block place(Block block, const Assumptions& assumed);
 
+  /// The same for a whole program, whose numbers then stay on the device where they can.
+  Block place_program(Block block, const Assumptions& assumed);
+
  protected:
   virtual bool is_wide(const Stmt& loop, const Assumptions& assumed) const = 0;
 

@@ -11,6 +11,9 @@
 #include "ir/schedule/dataflow/nests.hpp"
 #include "ir/schedule/dataflow/placement.hpp"
 #include "ir/schedule/dataflow/simplify.hpp"
+#include "ir/schedule/dataflow/temporaries.hpp"
+#include "ir/schedule/dataflow/variables.hpp"
+#include "ir/transforms/normal_form.hpp"
 
 namespace pk2cpp::ir {
 namespace schedule {
@@ -34,20 +37,25 @@ class Scheduler {
   Function run(bool optimize) {
     split_prologue();
     if (body_.empty()) return function_;
-    const Expr overlaps = unary(UnaryOp::Not, disjoint());
     If choice;
-    choice.branches.push_back(
-        {overlaps, version("in_order", " For arguments that overlap or are empty.",
-                           schedule_in_order(body_, assumed_, draft_))});
-    order_dependent_maps(body_, assumed_);
+    if (known_ != nullptr && !known_->disjoint) {
+      append(function_.body, in_order());
+      return function_;
+    }
+    if (known_ == nullptr) divert(unary(UnaryOp::Not, disjoint()), choice);
+
     // Only a plain launch opens the console.
-    if (optimize && needs_console(body_, draft_.module)) {
-      draft_.remark(function_.span,
-                    "did not optimise this program: its tasklets may print or fail");
+    if (optimize && may_fail_in_loop()) {
+      draft_.remark(function_.span, "did not optimise this function: one of its loops may fail");
       optimize = false;
     }
+    if (optimize) open_up_maps();
+    privatise_variables(body_, draft_);
+    order_dependent_maps(body_, assumed_);
     if (optimize) {
       Block body = body_;
+      simplify(body, draft_);
+      forward_arrays(body, assumed_, draft_);
       simplify(body, draft_);
       privatise_scalars(body, draft_);
       split_at_pivots(body, dependent_, assumed_, draft_);
@@ -69,18 +77,52 @@ class Scheduler {
       choice.otherwise = version("by_maps", " Each outermost map is a launch.",
                                  schedule_plainly(body_, assumed_, draft_));
     }
-    function_.body.push_back({std::move(choice), function_.span});
+    append(function_.body, choice.branches.empty() ? std::move(choice.otherwise)
+                                                   : Block{{std::move(choice), function_.span}});
     return function_;
   }
 
  private:
+  Block in_order() {
+    return version("in_order", " For arguments that overlap or are empty.",
+                   schedule_in_order(body_, assumed_, draft_));
+  }
+
+  /// Sends the calls in which `condition` holds to a version that takes nothing for granted.
+  void divert(const Expr& condition, If& choice) {
+    if (function_.general.empty()) return choice.branches.push_back({condition, in_order()});
+    Expr& test = *function_.general[0].values;
+    test = integer_value(test) == 0 ? condition : binary(BinaryOp::Or, test, condition);
+  }
+
+  /// A loop with effects that the analysis cannot follow stays as it is in any case.
+  bool may_fail_in_loop() const {
+    return has_statement(body_, [&](const Stmt& stmt) {
+      return stmt.as<For>() != nullptr && needs_console(stmt.as<For>()->body, draft_.module) &&
+             !draft_.effects(stmt).opaque;
+    });
+  }
+
+  /// Writes out the helpers and rows that hide a map's accesses.
+  void open_up_maps() {
+    rewrite_statements(body_, [&](Stmt& stmt) {
+      auto* loop = stmt.as<For>();
+      if (loop != nullptr && loop->independent && draft_.effects(stmt).opaque &&
+          draft_.cost(loop->body).nodes <= largest_inlined)
+        normalise(loop->body, draft_.float_mode, nullptr, draft_.module);
+    });
+  }
+
   /// Leaves the function the statements that solve its symbols and check its shapes.
   void split_prologue() {
     Block& all = function_.body;
     const SymbolSet assigned = effects_of(all, draft_.module).assigned;
-    auto end = std::ranges::find_if(all, [](const Stmt& stmt) {
-      return depth_of({&stmt, 1}) > 0 || contains({&stmt, 1}, [](const Expr& part) {
-               return part.as<Element>() != nullptr || part.is(Builtin::LocalArray);
+    auto end = std::ranges::find_if(all, [&](const Stmt& stmt) {
+      const auto* declare = stmt.as<Declare>();
+      return depth_of({&stmt, 1}) > 0 ||
+             (declare != nullptr && draft_.module[declare->symbol].type.is(TypeKind::View)) ||
+             contains({&stmt, 1}, [](const Expr& part) {
+               return part.as<Element>() != nullptr || allocates(part);
              });
     });
     // What a tasklet declares goes with its stores.
@@ -101,18 +143,42 @@ class Scheduler {
     for (const SymbolId id : inputs_) {
       if (!assigned.contains(id)) assumed_ = assumed_.with_constant(id);
     }
+    std::vector<std::pair<Expr, Expr>> measures;
     for (const Stmt& stmt : all) {
       const auto* declare = stmt.as<Declare>();
       if (declare == nullptr || !declare->value || !declare->value->is(Builtin::Extent)) continue;
       // disjoint() sends empty arrays elsewhere.
       const auto* view = (*declare->value)[0].as<Variable>();
+      measures.emplace_back(*declare->value, draft_.variable(declare->symbol));
       if (view == nullptr || !mentions(body_, view->symbol)) continue;
+      if (known_ != nullptr) {
+        if (known_->site.value_of(*declare->value) == 0) continue;
+        known_->assume_not_negative(plus(*declare->value, -1));
+      }
       assumed_ = assumed_.given(
           {binary(BinaryOp::Greater, draft_.variable(declare->symbol), integer(0, stmt.span))});
     }
+    assume_premises(measures);
     std::erase_if(inputs_, [&](SymbolId id) {
       return id != function_.parameters[0] && !mentions(body_, id);
     });
+  }
+
+  /// `measures` are the extents that have variables, with those.
+  void assume_premises(const std::vector<std::pair<Expr, Expr>>& measures) {
+    for (const Expr& given : function_.premises) {
+      const Expr premise = rewritten(given, [&](const Expr& part) -> std::optional<Expr> {
+        const auto found =
+            std::ranges::find_if(measures, [&](const auto& one) { return same(one.first, part); });
+        return found != measures.end() ? std::optional(found->second) : std::nullopt;
+      });
+      const auto is_unused = [&](const Expr& part) {
+        return part.as<Variable>() != nullptr && !mentions(body_, part.as<Variable>()->symbol);
+      };
+      if (!contains(premise, is_unused))
+        assumed_ =
+            assumed_.given({binary(BinaryOp::GreaterEqual, premise, integer(0, premise.span()))});
+    }
   }
 
   Expr disjoint() const {
@@ -151,7 +217,7 @@ class Scheduler {
       return conflict.affine && conflict.first.kind != Access::Kind::Indivisible &&
              conflict.second.kind != Access::Kind::Indivisible;
     });
-    if (proved == carried.ordered.end()) {
+    if (proved == carried.ordered.end() || draft_.module[stmt.as<For>()->index].temporary) {
       draft_.remark(stmt.span,
                     carried.opaque
                         ? fmt::format("ran {} in order: its body has side effects", index)
@@ -183,11 +249,15 @@ class Scheduler {
   /// Adds a function to the module, and gives its call.
   Block version(const std::string& suffix, const std::string& comment, Block body) {
     Function function{function_.name + "_" + suffix, FunctionKind::Launcher, function_.span};
+    release_arrays(body, draft_);
     function.body = std::move(body);
+    function.result = function_.result;
     function.comments = {comment};
     function.dataflow = true;
     function.float_mode = function_.float_mode;
-    return {{Evaluate{add_internal(std::move(function), inputs_, draft_.module)}, function_.span}};
+    const Expr call = add_internal(std::move(function), inputs_, draft_.module);
+    if (function_.result.is(TypeKind::None)) return {{Evaluate{call}, function_.span}};
+    return {{Return{call}, function_.span}};
   }
 
   Function function_;  // A copy, since the module's functions move as it grows.

@@ -40,10 +40,7 @@ bool forward(Block& block, std::size_t at, const Draft& draft) {
     for (; end <= i; ++end) {
       const Stmt& stmt = block[end];
       const Effects effects = draft.effects(stmt);
-      const bool overwrites =
-          effects.opaque ||
-          std::any_of(source.accesses.begin(), source.accesses.end(),
-                      [&](const Access& access) { return effects.writes(access.container); });
+      const bool overwrites = disturbs(effects, source, draft.module);
       // A simple statement evaluates all that it reads before it stores.
       const bool is_simple = blocks_of(stmt).empty() && !effects.opaque;
       if (end == i && (is_stale || effects.assigned.contains(id) || (overwrites && !is_simple) ||

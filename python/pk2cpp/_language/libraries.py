@@ -105,6 +105,8 @@ def library_name(value: Any) -> tuple[Any, ...]:
         return ("None" if value is None else "...",)
     if declared := _declared_name(value):
         return declared
+    if value is np.mgrid or value is np.ogrid:
+        return ("np.mgrid" if value is np.mgrid else "np.ogrid",)
     if isinstance(value, np.dtype):
         return ("typing.Any" if value.names else f"np.{value.name}",)
     if (origin := typing.get_origin(value)) is not None:

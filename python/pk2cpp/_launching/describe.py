@@ -40,6 +40,7 @@ class Description:
 
 
 _MOST_AXES = 8
+_JIT_MODULE = "pk2cpp._launching.jit"
 
 # Their members are looked up at each launch, since tests and programs do replace them.
 _LIVE_MODULES = ("math", "cmath", "np")
@@ -200,6 +201,9 @@ def describe(value: Any) -> Description:
     programs = sys.modules.get("pk2cpp._language.dace.signatures")  # Imported only if it is used.
     if programs is not None and isinstance(value, programs.TypedFunction):
         return Description("wrapper", "f")
+    if isinstance(value, types.FunctionType) and value.__globals__.get("__name__") == _JIT_MODULE:
+        if "_pk2cpp_function" in vars(value):
+            return Description("wrapper", "_pk2cpp_function", "pk.jit")
     if isinstance(value, functools._lru_cache_wrapper):
         return Description("wrapper", "__wrapped__", "functools.cache")
     if isinstance(value, np.ndarray | np.void) and (fields := value.dtype.names):

@@ -253,9 +253,10 @@ def precompile(launch: Any, /, *given: Any, **arguments: Any) -> None:
 
 
 def call_program(function: Any, arguments: dict[str, Any], run: bool = True) -> Any:
-    """Runs a DaCe program in the default space."""
+    """Runs an array function in the default space."""
     policy = RangePolicy(0, 0)
     target = spaces.target_of(policy.space)
+    _core.remember_target(None, target)
     return _run("program", None, policy, target, function, arguments, direct=False, run=run)
 
 

@@ -20,16 +20,16 @@ class Program(TypedFunction):
         functools.update_wrapper(self, function)
         super().__init__(function, types)
 
-    def __call__(self, /, *given: Any, **keywords: Any) -> None:
+    def __call__(self, /, *given: Any, **keywords: Any) -> Any:
         if spaces.is_interpreted(None):
             return self.interpret(*given, **keywords)
-        dispatch.call_program(self.f, self.bind(given, keywords))
+        return dispatch.call_program(self.f, self.bind(given, keywords))
 
-    def interpret(self, /, *given: Any, **keywords: Any) -> None:
+    def interpret(self, /, *given: Any, **keywords: Any) -> Any:
         """Runs the program in CPython, with every map in ascending order."""
         from .._interpreter.dace.calls import call  # Most processes never need it.
 
-        call(self, self.bind(given, keywords))
+        return call(self, self.bind(given, keywords))
 
     def to_sdfg(self, /, *examples: Any, **options: Any) -> SDFG:
         return SDFG(self, examples)
@@ -79,8 +79,8 @@ class SDFG:
         positional = self._program.argnames[: len(given)]
         return {n: value for n, value in self._constants.items() if n not in positional} | keywords
 
-    def __call__(self, /, *given: Any, **keywords: Any) -> None:
-        self._program(*given, **self._keywords(given, keywords))
+    def __call__(self, /, *given: Any, **keywords: Any) -> Any:
+        return self._program(*given, **self._keywords(given, keywords))
 
 
 def program(*types: Any, **options: Any) -> Any:

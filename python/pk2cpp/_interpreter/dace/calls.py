@@ -104,11 +104,11 @@ def _rewritten(program: TypedFunction, arrays: tuple[str, ...]) -> tuple[Functio
 
 def _nested_call(
     inherited: SymbolValues, program: TypedFunction, /, *given: Any, **keywords: Any
-) -> None:
-    _run(program, program.bind(given, keywords), inherited)
+) -> Any:
+    return _run(program, program.bind(given, keywords), inherited)
 
 
-def _run(program: TypedFunction, given: Mapping[str, Any], inherited: SymbolValues) -> None:
+def _run(program: TypedFunction, given: Mapping[str, Any], inherited: SymbolValues) -> Any:
     arguments = {name: _fitted(program, name, value) for name, value in given.items()}
     known = _solve(program, arguments, inherited)
     arrays = tuple(name for name, value in arguments.items() if isinstance(value, np.ndarray))
@@ -117,9 +117,9 @@ def _run(program: TypedFunction, given: Mapping[str, Any], inherited: SymbolValu
     visible = definitions.visible_names(function)
     names = {name: _value(program, visible[name], known) for name in used if name in visible}
     names[NESTED_CALL] = functools.partial(_nested_call, known)
-    definitions.rebound(function, names)(*(arguments[name] for name in program.argnames))
+    return definitions.rebound(function, names)(*(arguments[name] for name in program.argnames))
 
 
-def call(program: TypedFunction, arguments: Mapping[str, Any]) -> None:
+def call(program: TypedFunction, arguments: Mapping[str, Any]) -> Any:
     """Runs the program, with every map in ascending order."""
-    running.run(_run, program, arguments, {})
+    return running.run(_run, program, arguments, {})

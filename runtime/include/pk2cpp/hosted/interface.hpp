@@ -49,6 +49,8 @@ struct pk2cpp_call {
   const char* label;  // Or null.
   const pk2cpp_argument* arguments;
 
+  /// An array takes several: what holds its memory, or 0 if an argument does; the function that
+  /// lets go of that; its address; its extents; and its strides.
   pk2cpp_number* results;
   std::int32_t result_count;
   const char* output;  // What the kernel printed. It lasts until this thread's next launch.

@@ -31,6 +31,7 @@
 #include <pk2cpp/kernels/tuple.hpp>
 #include <pk2cpp/kernels/view.hpp>
 #include <pk2cpp/schedules/accesses.hpp>
+#include <pk2cpp/schedules/dataflow/local_arrays.hpp>
 #include <pk2cpp/schedules/dataflow/storage.hpp>
 #include <pk2cpp/schedules/one_pass.hpp>
 #include <pk2cpp/schedules/products.hpp>
@@ -50,6 +51,23 @@ extern template void pk2cpp::detail::shares::run_workers_as<pk2cpp::detail::shar
 extern template void pk2cpp::detail::shares::run_workers_as<pk2cpp::detail::shares::Kind::Scan>(
     const char*, const Kokkos::OpenMP&, Index, Task);
 #endif
+
+// All kernels share the runtime's pools.
+#ifdef PK2CPP_HOSTED_RUNTIME
+#define PK2CPP_POOL template
+#else
+#define PK2CPP_POOL extern template
+#endif
+#ifdef KOKKOS_ENABLE_SERIAL
+PK2CPP_POOL class pk2cpp::detail::MemoryPool<Kokkos::Serial>;
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+PK2CPP_POOL class pk2cpp::detail::MemoryPool<Kokkos::OpenMP>;
+#endif
+#ifdef KOKKOS_ENABLE_CUDA
+PK2CPP_POOL class pk2cpp::detail::MemoryPool<Kokkos::Cuda>;
+#endif
+#undef PK2CPP_POOL
 
 namespace pk2cpp {
 
@@ -154,6 +172,18 @@ void give(pk2cpp_call& call, const T& value) {
     result = {std::is_same_v<T, bool> ? pk2cpp_boolean : whole, static_cast<std::int64_t>(value), 0,
               0};
   }
+}
+
+template <class T, int Rank>
+void give(pk2cpp_call& call, const SharedView<T, Rank, -1>& array) {
+  detail::Allocation* const allocation = array.share.allocation;
+  if (allocation != nullptr) ++allocation->holders;
+  void (*const drop)(void*) = [](void* held) { static_cast<detail::Allocation*>(held)->drop(); };
+  give(call, reinterpret_cast<std::uintptr_t>(allocation));
+  give(call, reinterpret_cast<std::uintptr_t>(drop));
+  give(call, reinterpret_cast<std::uintptr_t>(array.data()));
+  for (int axis = 0; axis < Rank; ++axis) give(call, array.extent(axis));
+  for (int axis = 0; axis < Rank; ++axis) give(call, array.stride(axis));
 }
 
 }  // namespace pk2cpp::hosted

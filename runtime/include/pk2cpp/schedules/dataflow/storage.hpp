@@ -1,4 +1,4 @@
-// Where a dataflow program runs, its local arrays, and whether its arguments overlap.
+// Where an array function runs, its workers' arrays, and whether its arguments overlap.
 #pragma once
 
 #include <algorithm>
@@ -32,11 +32,6 @@ SpaceOf<Where> instance_of(const Where& where) {
   }
 }
 
-template <class T, int Rank>
-struct Pointers : Identity<typename Pointers<T, Rank - 1>::type*> {};
-template <class T>
-struct Pointers<T, 0> : Identity<T> {};
-
 inline std::size_t valid_extent(Index extent) {
   if (extent < 0)
     raise("ValueError", "a local array has the negative extent " + std::to_string(extent));
@@ -62,21 +57,6 @@ inline void require_extent(Index actual, Index declared, const char* axis, const
 template <class Where>
 RangePolicy<SpaceOf<Where>> range_in(const Where& where, Index start, Index stop) {
   return {detail::instance_of(where), start, std::max(start, stop)};
-}
-
-/// Zeros in the space's memory, with the last index running fastest.
-template <class T, class Where, class... Extents>
-auto local_array(const Where& where, const char* name, Extents... extents) {
-  using Data = typename detail::Pointers<T, sizeof...(Extents)>::type;
-  const std::size_t count = detail::count_elements<T>(detail::valid_extent(extents)...);
-  try {
-    return Kokkos::View<Data, Kokkos::LayoutRight, typename SpaceOf<Where>::memory_space>(
-        Kokkos::view_alloc(detail::instance_of(where), std::string(name)),
-        static_cast<std::size_t>(extents)...);
-  } catch (const std::runtime_error&) {  // As Kokkos reports a lack of memory.
-    raise("MemoryError", "cannot allocate " + std::to_string(count * sizeof(T)) +
-                             " bytes for the local array '" + name + "'");
-  }
 }
 
 /// An array that, unlike a Kokkos::View, a worker on the host may allocate.

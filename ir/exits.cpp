@@ -1,4 +1,4 @@
-#include "ir/transforms/exits.hpp"
+#include "ir/exits.hpp"
 
 #include <algorithm>
 

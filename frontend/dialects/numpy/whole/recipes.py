@@ -1,0 +1,364 @@
+"""NumPy's functions that are written in terms of others. Array functions call these in their place.
+
+This file is compiled into pk2cpp. `linalg_solve` stands for `np.linalg.solve`, and so on.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any
+
+
+def _inexact(a: Array) -> Array:
+    return a.astype(np.result_type(a, 1.0))
+
+
+def _require_square(a: Array) -> None:
+    if a.shape[0] != a.shape[1]:
+        raise np.linalg.LinAlgError("Last 2 dimensions of the array must be square")
+
+
+# ---- Making and rearranging ----
+
+
+def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None) -> Array:
+    if num < 0:
+        raise ValueError("the number of samples cannot be negative")
+    last = num - 1 if endpoint else num
+    step = (stop - start) / max(last, 1)
+    steps = np.arange(num)
+    points = np.where((steps == last) & (steps > 0), stop, steps * step + start)
+    return points if dtype is None else points.astype(dtype)
+
+
+def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = np.float64) -> Array:
+    return (np.arange(N)[:, None] + k == np.arange(N if M is None else M)).astype(dtype)
+
+
+def identity(n: int, dtype: Any = np.float64) -> Array:
+    return eye(n, dtype=dtype)
+
+
+def triu(m: Array, k: int = 0) -> Array:
+    is_kept = np.arange(m.shape[-2])[:, None] + k <= np.arange(m.shape[-1])
+    return np.where(is_kept, m, 0).astype(m.dtype)
+
+
+def tril(m: Array, k: int = 0) -> Array:
+    is_kept = np.arange(m.shape[-2])[:, None] + k >= np.arange(m.shape[-1])
+    return np.where(is_kept, m, 0).astype(m.dtype)
+
+
+def diag(v: Array) -> Array:
+    if v.ndim == 2:
+        return np.diagonal(v)
+    return np.where(eye(len(v), dtype=np.bool_), v, 0).astype(v.dtype)
+
+
+def fill_diagonal(a: Array, val: Any) -> None:
+    np.diagonal(a)[:] = val
+
+
+def fill(a: Array, value: Any) -> None:
+    a[...] = value
+
+
+def copyto(dst: Array, src: Array) -> None:
+    dst[...] = src
+
+
+def ascontiguousarray(a: Array) -> Array:
+    return a.ravel().reshape(a.shape)
+
+
+def flipud(m: Array) -> Array:
+    return m[::-1]
+
+
+def fliplr(m: Array) -> Array:
+    return m[:, ::-1]
+
+
+def meshgrid(x: Array, y: Array, indexing: str = "xy") -> tuple[Array, Array]:
+    if indexing == "ij":
+        shape = len(x), len(y)
+        return np.broadcast_to(x[:, None], shape), np.broadcast_to(y, shape)
+    shape = len(y), len(x)
+    return np.broadcast_to(x, shape), np.broadcast_to(y[:, None], shape)
+
+
+def take(a: Array, indices: Array, axis: Any = None) -> Array:
+    if axis is None:
+        return a.ravel()[indices]
+    if np.ndim(indices) == 0:
+        return np.moveaxis(a, axis, 0)[indices].copy()
+    return np.moveaxis(np.moveaxis(a, axis, 0)[indices[:]], 0, axis)
+
+
+def repeat(a: Array, repeats: Any, axis: Any = None) -> Array:
+    if axis is None:
+        return _repeated(a.ravel(), int(repeats))
+    return np.moveaxis(_repeated(np.moveaxis(a, axis, 0), int(repeats)), 0, axis)
+
+
+def _repeated(rows: Array, count: int) -> Array:
+    result = np.empty((len(rows) * count, *rows.shape[1:]), rows.dtype)
+    for i in range(len(result)):
+        result[i] = rows[i // count]
+    return result
+
+
+def roll(a: Array, shift: int, axis: Any = None) -> Array:
+    if axis is None:
+        return _rolled(a.ravel(), shift, 0).reshape(a.shape)
+    return _rolled(a, shift, axis)
+
+
+def _rolled(a: Array, shift: int, axis: Any) -> Array:
+    rolled = np.empty_like(a)
+    source, target = np.moveaxis(a, axis, 0), np.moveaxis(rolled, axis, 0)
+    n = len(source)
+    cut = shift % max(n, 1)
+    target[cut:] = source[: n - cut]
+    target[:cut] = source[n - cut :]
+    return rolled
+
+
+def diff(a: Array, *, axis: Any = -1) -> Array:
+    rows = np.moveaxis(a, axis, 0)
+    if a.dtype == np.bool_:
+        return np.moveaxis(rows[1:] != rows[:-1], 0, axis)
+    return np.moveaxis(rows[1:] - rows[:-1], 0, axis)
+
+
+def flatnonzero(a: Array) -> Array:
+    return np.nonzero(a.ravel())[0]
+
+
+# ---- Statistics ----
+
+
+def _squares(a: Array) -> Array:
+    if a.dtype == np.complex128 or a.dtype == np.complex64:
+        return a.real * a.real + a.imag * a.imag
+    return a * a
+
+
+def var(a: Array, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Array:
+    centre = np.mean(a, axis, keepdims=True)
+    count = a.size // max(centre.size, 1)
+    return np.sum(_squares(a - centre), axis, keepdims=keepdims) / max(count - ddof, 0)
+
+
+def std(a: Array, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Array:
+    return np.sqrt(var(a, axis, ddof=ddof, keepdims=keepdims))
+
+
+def cov(m: Array, *, rowvar: bool = True, ddof: int = 1) -> Array:
+    rows = m if rowvar else m.T
+    wide = rows.astype(np.result_type(m, np.float64))
+    centred = wide - np.mean(wide, axis=-1, keepdims=True)
+    return centred @ np.conj(centred.T) / max(rows.shape[-1] - ddof, 0)
+
+
+def ptp(a: Array, axis: Any = None) -> Array:
+    return np.max(a, axis) - np.min(a, axis)
+
+
+def allclose(a: Array, b: Array, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
+    return bool(np.all(np.isclose(a, b, rtol=rtol, atol=atol)))
+
+
+def _for_scan(a: Array, axis: Any, dtype: Any) -> Array:
+    flat = a.ravel() if axis is None else a
+    natural = np._total_type(a)  # type: ignore[attr-defined]  # That of np.sum(a).
+    return flat.astype(natural if dtype is None else dtype)
+
+
+def cumsum(a: Array, axis: Any = None, dtype: Any = None) -> Array:
+    sums = _for_scan(a, axis, dtype)
+    rows = np.moveaxis(sums, 0 if axis is None else axis, 0)
+    for i in range(1, len(rows)):
+        rows[i] += rows[i - 1]
+    return sums
+
+
+def cumprod(a: Array, axis: Any = None, dtype: Any = None) -> Array:
+    products = _for_scan(a, axis, dtype)
+    rows = np.moveaxis(products, 0 if axis is None else axis, 0)
+    for i in range(1, len(rows)):
+        rows[i] *= rows[i - 1]
+    return products
+
+
+def bincount(x: Array, weights: Any = None, minlength: int = 0) -> Array:
+    length = minlength
+    if len(x) > 0:
+        if np.min(x) < 0:
+            raise ValueError("'bincount' takes no negative numbers")
+        length = max(length, int(np.max(x)) + 1)
+    counts = np.zeros(length, np.int64 if weights is None else np.float64)
+    np.add.at(counts, x, 1 if weights is None else weights)
+    return counts
+
+
+def _search(a: Array, value: Any, after_equals: bool) -> int:
+    low, high = 0, len(a)
+    while low < high:
+        middle = (low + high) // 2
+        is_before = a[middle] < value or (value != value and a[middle] == a[middle])
+        if is_before or (after_equals and (a[middle] == value or value != value)):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def searchsorted(a: Array, v: Array, side: str = "left") -> Array:
+    if np.ndim(v) == 0:
+        return np.int64(_search(a, v, side == "right"))
+    values = v.ravel()
+    positions = np.empty(len(values), np.int64)
+    for i in range(len(values)):
+        positions[i] = _search(a, values[i], side == "right")
+    return positions.reshape(v.shape)
+
+
+def _even_bins(a: Array, count: int, limits: Any) -> tuple[Array, Array]:
+    if count < 1:
+        raise ValueError("'bins' must be positive")
+    low, high = 0.0, 1.0
+    if limits is not None:
+        low, high = float(limits[0]), float(limits[1])
+    elif a.size > 0:
+        low, high = float(np.min(a)), float(np.max(a))
+    if not (np.isfinite(low) and np.isfinite(high) and low <= high):
+        raise ValueError("the range of a histogram must be finite and in order")
+    if low == high:
+        low, high = low - 0.5, high + 0.5
+    edges = linspace(low, high, count + 1, dtype=np.result_type(a, 1.0))
+    scale = count / (high - low)
+    positions = np.empty(len(a), np.int64)
+    for i in range(len(a)):
+        guess = min(int((a[i] - low) * scale), count - 1) if low <= a[i] <= high else 0
+        # Rounding may have put it next to its bin.
+        positions[i] = guess - (a[i] < edges[guess]) + (a[i] >= edges[guess + 1])
+    return edges, positions
+
+
+def histogram(a: Array, bins: Any = 10, range: Any = None, *, weights: Any = None) -> tuple[Array, Array]:
+    values = a.ravel()
+    if np.ndim(bins) == 0:
+        edges, positions = _even_bins(values, bins, range)
+    else:
+        edges = np.asarray(bins)
+        positions = searchsorted(edges, values, "right") - 1
+    counts = np.zeros(len(edges) - 1, np.int64 if weights is None else weights.dtype)
+    is_inside = (values >= edges[0]) & (values <= edges[-1])
+    shares = np.where(is_inside, 1 if weights is None else weights.ravel(), 0)
+    np.add.at(counts, np.clip(positions, 0, len(counts) - 1), shares)
+    return counts, edges
+
+
+# ---- Linear algebra ----
+
+
+def outer(a: Array, b: Array) -> Array:
+    return np.asarray(a).ravel()[:, None] * np.asarray(b).ravel()
+
+
+def vdot(a: Array, b: Array) -> Array:
+    return np.conj(a.ravel()) @ b.ravel()
+
+
+def trace(a: Array) -> Array:
+    return np.sum(np.diagonal(a))
+
+
+def cross(a: Array, b: Array) -> Array:
+    if a.shape[-1] != 3 or b.shape[-1] != 3:
+        raise ValueError("'cross' takes vectors of length 3")
+    a0, a1, a2 = a[..., 0], a[..., 1], a[..., 2]
+    b0, b1, b2 = b[..., 0], b[..., 1], b[..., 2]
+    return np.stack((a1 * b2 - a2 * b1, a2 * b0 - a0 * b2, a0 * b1 - a1 * b0), axis=-1)
+
+
+def linalg_norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Array:
+    if ord is None:
+        return np.sqrt(np.sum(_squares(_inexact(x)), axis, keepdims=keepdims))
+    along = _vector_axis(x, axis)
+    sizes = np.abs(_inexact(x))
+    if ord == np.inf:
+        return np.max(sizes, along, keepdims=keepdims)
+    if ord == -np.inf:
+        return np.min(sizes, along, keepdims=keepdims)
+    if ord == 0:
+        return np.sum((sizes != 0).astype(sizes.dtype), along, keepdims=keepdims)
+    return np.sum(sizes**ord, along, keepdims=keepdims) ** (1 / ord)
+
+
+def _vector_axis(x: Array, axis: Any) -> int:
+    if axis is None:
+        (_length,) = x.shape
+        return 0
+    return int(axis)
+
+
+def _swap_rows(a: Array, first: int, second: int) -> None:
+    for j in range(a.shape[1]):
+        a[first, j], a[second, j] = a[second, j], a[first, j]
+
+
+def _eliminate(a: Array, x: Array) -> int:
+    """Makes `a` upper triangular, with the same steps on `x`. Gives the permutation's sign."""
+    sign = 1
+    for k in range(len(a)):
+        pivot = k + np.argmax(np.abs(a[k:, k].real) + np.abs(a[k:, k].imag))
+        if pivot != k:
+            sign = -sign
+            _swap_rows(a, k, pivot)
+            _swap_rows(x, k, pivot)
+        if a[k, k] == 0:
+            return 0
+        a[k + 1 :, k] *= 1 / a[k, k]
+        a[k + 1 :, k + 1 :] -= a[k + 1 :, k, None] * a[k, k + 1 :]
+        x[k + 1 :] -= a[k + 1 :, k, None] * x[k]
+    return sign
+
+
+def linalg_solve(a: Array, b: Array) -> Array:
+    _require_square(a)
+    if len(b) != len(a):
+        raise ValueError("'solve' needs as many rows on the right side as in the matrix")
+    upper = a.astype(np.result_type(a, b, 1.0))
+    solution = b.astype(upper.dtype)
+    x = solution[:, None] if b.ndim == 1 else solution
+    if _eliminate(upper, x) == 0:
+        raise np.linalg.LinAlgError("Singular matrix")
+    for k in range(len(a) - 1, -1, -1):
+        x[k] /= upper[k, k]
+        x[:k] -= upper[:k, k, None] * x[k]
+    return solution
+
+
+def linalg_inv(a: Array) -> Array:
+    return linalg_solve(a, eye(len(a), dtype=np.result_type(a, 1.0)))
+
+
+def linalg_det(a: Array) -> Array:
+    _require_square(a)
+    upper = _inexact(a)
+    sign = _eliminate(upper, np.empty((len(a), 0), upper.dtype))
+    return sign * np.prod(np.diagonal(upper))
+
+
+def linalg_cholesky(a: Array) -> Array:
+    _require_square(a)
+    lower = tril(_inexact(a))
+    for k in range(len(a)):
+        lower[k:, k] -= lower[k:, :k] @ np.conj(lower[k, :k])
+        if not lower[k, k].real > 0:
+            raise np.linalg.LinAlgError("Matrix is not positive definite")
+        lower[k:, k] /= np.sqrt(lower[k, k].real)
+    return lower
