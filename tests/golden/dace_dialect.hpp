@@ -9,6 +9,7 @@
 #include <pk2cpp/kernels/atomic.hpp>
 #include <pk2cpp/kernels/numbers.hpp>
 #include <pk2cpp/libraries/library.hpp>
+#include <pk2cpp/schedules/dataflow/local_arrays.hpp>
 #include <pk2cpp/schedules/dataflow/storage.hpp>
 
 namespace dace_dialect {

@@ -52,9 +52,8 @@ def pair(v: dace.float64[2]):
 def scopes(A: dace.float64[N], whole: dace.int32[2]):
     total = 0.0
     for i in dace.map[0:N]:
-        total += A[i]
+        total = A[i]
     for i in dace.map[0:N]:
-        part = dace.define_local([i], dace.float64)
         break
     for i, j in dace.map[0:N]:
         pass

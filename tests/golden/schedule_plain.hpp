@@ -8,6 +8,7 @@
 
 #include <pk2cpp/kernels/atomic.hpp>
 #include <pk2cpp/libraries/library.hpp>
+#include <pk2cpp/schedules/dataflow/local_arrays.hpp>
 #include <pk2cpp/schedules/dataflow/storage.hpp>
 
 namespace schedule_plain {

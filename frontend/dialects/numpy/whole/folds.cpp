@@ -113,7 +113,10 @@ Catalogue::Handler reducing(const Reduction& reduction, const std::string& joins
     array.type = as_element(array.type);
     if (dtype) array = whole::converted(cx, array, as_element(*dtype));
     Axes axes(array.rank());
-    for (const std::size_t each : axes_in(cx, axis, array.rank())) axes[each] = true;
+    // NumPy lets a number be reduced along one axis.
+    for (const std::size_t each : axes_in(cx, axis, std::max<std::size_t>(array.rank(), 1))) {
+      if (each < axes.size()) axes[each] = true;
+    }
     Array result = reduction(cx, array, axes);
     if (dtype) result = whole::converted(cx, result, as_element(*dtype));
     Value value = as_value(cx, keeps ? with_new_axes(result, axes) : result);

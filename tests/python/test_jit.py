@@ -1,0 +1,254 @@
+"""Whole functions under pk.jit give what NumPy gives."""
+
+import copy
+import dataclasses
+import gc
+
+import numpy as np
+import pytest
+from agreement import random
+
+import pk2cpp as pk
+
+
+def assert_same(found, expected):
+    if isinstance(expected, tuple):
+        for one, other in zip(found, expected, strict=True):
+            assert_same(one, other)
+    elif expected is None:
+        assert found is None
+    else:
+        rtol = 1e-5 if np.result_type(expected) in (np.float32, np.complex64) else 1e-10
+        np.testing.assert_allclose(found, expected, rtol=rtol, atol=rtol, strict=True)
+
+
+def assert_agrees(function, *arguments):
+    own = copy.deepcopy(arguments)
+    assert_same(pk.jit(function)(*arguments), function(*own))
+    assert_same(arguments, own)
+
+
+def slices(a, v):
+    a[1:-1, ::2] += a[2:, ::-2] * v[None, ::2]
+    return a[..., -1], a[::-1].T, v[100:], a[None, 2, 1:3]
+
+
+def masks(a, v):
+    a[a < 0] *= -2
+    v[v > 1] = 0
+    return a[a > 1], a[:, v > 0], a[a > 0.5].mean(), np.nonzero(a > 1), np.where(a > 1, a, v)
+
+
+def index_arrays(a, v):
+    k = np.array([3, -1, 0, 3])
+    a[k, k] += 1
+    np.add.at(v, k, 1.0)
+    return a[k], a[:, k], a[k[:, None], k], v.take(k)
+
+
+def reductions(a, v):
+    return (
+        a.sum(axis=0),
+        a.max(axis=1, keepdims=True),
+        a.argmin(axis=1),
+        np.argmax(a),
+        a.std(axis=0),
+        np.prod(v),
+        (a > 2).any(axis=1),
+    )
+
+
+def running_totals(a, v):
+    return np.cumsum(v), a.cumsum(axis=1), np.cumprod(a, 0), np.diff(a, axis=0)
+
+
+def counts(a, v):
+    k = (np.abs(v) * 3).astype(np.int32)
+    return np.bincount(k), np.bincount(k, v), np.histogram(a, 5), np.searchsorted(np.cumsum(k), v)
+
+
+def products(a, v):
+    return a @ v, a.T @ a, v @ v, np.outer(v, v), np.einsum("ij,kj,j->ki", a, a, v)
+
+
+def linear_algebra(a, v):
+    m = a.T @ a + np.eye(len(v))
+    return np.linalg.solve(m, v), np.linalg.det(m), np.linalg.cholesky(m), np.linalg.norm(a)
+
+
+def shapes(a, v):
+    flat = a.reshape(-1)
+    flat[::5] = 0
+    return a.reshape(2, -1), np.concatenate((a, v[None])), np.stack([v, -v], 1), np.roll(a, 2, 1)
+
+
+def mixed_types(a, v):
+    single, whole = a.astype(np.float32), (v * 10).astype(np.int16)
+    return single * 2.5, single + whole, whole // 3, whole / 2, whole.sum(), np.exp(1j * single)
+
+
+def views_share_memory(a, v):
+    row = a[1]
+    before = row * 1
+    row += v
+    v[1:] = v[:-1]
+    a[:6] = a[:6].T
+    return before, row
+
+
+def rebinding(a, v):
+    old, new = v.copy(), np.empty_like(v)
+    for _ in range(3):
+        new[:] = old[::-1] + 1
+        old, new = new, old
+    while a.size > 8:
+        a = a[1:] * 2
+    return old, new, a
+
+
+def halved(x):
+    if x.ndim == 1:
+        return x / 2
+    x /= 2
+    return x[0]
+
+
+def helpers(a, v):
+    return halved(v) + halved(a)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        slices,
+        masks,
+        index_arrays,
+        reductions,
+        running_totals,
+        counts,
+        products,
+        linear_algebra,
+        shapes,
+        mixed_types,
+        views_share_memory,
+        rebinding,
+        helpers,
+    ],
+)
+def test_agrees_with_numpy(function):
+    assert_agrees(function, random(7, 6), random(6))
+
+
+def test_an_extreme_is_nan_if_any_element_is():
+    def extremes(v):
+        return v.max(), v.argmin()
+
+    assert_agrees(extremes, np.array([1, np.nan, -np.inf, np.nan]))
+    assert_agrees(extremes, np.array([1, np.inf, -np.inf, 0]))
+
+
+def test_arguments_may_overlap():
+    def shift(to, source):
+        to[:] = 2 * source
+
+    found, expected = random(2000), random(2000)
+    pk.jit(shift)(found[:1000], found[1000:])
+    shift(expected[:1000], expected[1000:])
+    pk.jit(shift)(found[1:], found[:-1])
+    shift(expected[1:], expected[:-1])
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_a_result_that_is_part_of_an_argument_shares_its_memory():
+    @pk.jit
+    def parts(a):
+        return a, a[1:, 0]
+
+    a = random(3, 3)
+    whole, column = parts(a)
+    assert whole is a
+    column[:] = 7
+    assert a[2, 0] == 7
+
+
+def test_results_outlive_later_calls():
+    @pk.jit
+    def doubled(v):
+        return 2 * v
+
+    results = [doubled(np.full(100, float(i))) for i in range(4)]
+    gc.collect()
+    assert [result[-1] for result in results] == [0, 2, 4, 6]
+
+
+def test_parameters_come_from_objects_defaults_and_keywords(any_space):
+    @dataclasses.dataclass
+    class Model:
+        weights: np.ndarray
+        bias: float
+
+    @pk.jit
+    def predict(model, x, scale=2.0, *, shift=0):
+        return scale * (x @ model.weights + model.bias) + shift
+
+    model, x = Model(random(3), 0.5), random(4, 3)
+    assert_same(predict(model, x, shift=1), 2 * (x @ model.weights + 0.5) + 1)
+    model.bias = 1.5
+    assert_same(predict(x=x, model=model, scale=1.0), x @ model.weights + 1.5)
+
+
+def test_launches_are_statements(any_space):
+    @pk.workunit
+    def square(i, out, x):
+        out[i] = x[i] * x[i]
+
+    @pk.workunit
+    def total(i, acc: pk.Acc[float], x):
+        acc += x[i]
+
+    @pk.jit
+    def normalised_squares(x):
+        squares = np.empty_like(x)
+        pk.parallel_for(len(x), square, out=squares, x=x + 1)
+        return squares / pk.parallel_reduce(len(x), total, x=squares)
+
+    x = random(50)
+    assert_same(normalised_squares(x), (x + 1) ** 2 / ((x + 1) ** 2).sum())
+
+
+def test_shapes_that_do_not_fit_raise_before_the_store():
+    @pk.jit
+    def add(a, b):
+        a[0] = 1
+        a += b
+
+    a = np.zeros((2, 3))
+    with pytest.raises(ValueError, match=r"\(4,\) and \(2, 3\)") as raised:
+        add(a, np.ones(4))
+    assert str(raised.traceback[-1].statement).strip() == "a += b"
+    assert a.tolist() == [[1, 1, 1], [0, 0, 0]]
+
+
+def test_a_singular_matrix_raises():
+    @pk.jit
+    def inverse(a):
+        return np.linalg.inv(a)
+
+    assert_same(inverse(2 * np.eye(3)), np.eye(3) / 2)
+    with pytest.raises(np.linalg.LinAlgError, match="Singular"):
+        inverse(np.ones((3, 3)))
+
+
+def test_what_is_not_supported_is_refused_at_its_line():
+    @pk.jit
+    def spectrum(v):
+        return np.fft.fft(v)
+
+    with pytest.raises(pk.TranslationError, match=r"test_jit.py:\d+:16: error: .*fft"):
+        spectrum(random(4))
+
+
+def test_results_stay_on_the_device(cupy):
+    found = pk.jit(products)(cupy.asarray(random(7, 6)), cupy.asarray(random(6)))
+    assert isinstance(found[0], cupy.ndarray)
+    assert_same(found[1].get(), products(random(7, 6), random(6))[1])
