@@ -5,6 +5,7 @@
 #include "frontend/lower/aliasing.hpp"
 #include "frontend/lower/elements.hpp"
 #include "frontend/lower/expressions.hpp"
+#include "frontend/lower/whole/array.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -132,6 +133,7 @@ Value snapshot(Context& cx, const Value& value) {
 Values in_order(Context& cx, const std::vector<Lowering>& operands) {
   Values values;
   std::vector<ir::Block> statements;
+  const std::uint64_t start = cx.round.clock;
   bool failed = false;
   for (const Lowering& operand : operands) {
     failed |= !cx.attempt(
@@ -158,7 +160,10 @@ Values in_order(Context& cx, const std::vector<Lowering>& operands) {
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
     cx.splice(std::move(statements[i]));
-    if (must_hold[i]) values[i] = hold(cx, values[i]);
+    if (!must_hold[i]) continue;
+    // The sizes that later operands have named are not declared yet.
+    if (whole::holds_array(values[i])) whole::forget_since(cx, start);
+    values[i] = hold(cx, values[i]);
   }
   return values;
 }

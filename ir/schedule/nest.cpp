@@ -186,6 +186,9 @@ Expr steps_of(const Nest& nest, const Draft& draft) {
           extreme(descends ? minus(inner->start, inner->stop) : minus(inner->stop, inner->start),
                   around, true);
       around.push_back(inner);
+    } else if (const auto* lanes = deepest.as<Parallel>();
+               lanes != nullptr && lanes->schedule == Schedule::Lanes) {
+      trips = extreme(minus(lanes->domain[1], lanes->domain[0]), around, true);
     }
     if (deepest.as<If>() == nullptr) {
       steps =

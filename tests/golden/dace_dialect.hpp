@@ -100,8 +100,7 @@ void relax_in_order(const Policy& space, const GridView& grid, const NormsView& 
 
           // rows
           for (std::int64_t row = 1; row < N + 1; row += 2) {
-            float peak = 0.0f;
-            peak = floor;
+            float peak = floor;
             for (std::int64_t i_2 = 0; i_2 < 2 * N; ++i_2) {
               const float update = grid(row, i_2);
               peak = pk::max(peak, update);

@@ -224,9 +224,7 @@ void hidden_parallel_on_host(const Policy& space, const AView& a, const XView& x
           const std::int64_t lanes = pk::min(last - strip, 1024);
           PK2CPP_VECTORIZE
           for (std::int64_t lane = 0; lane < lanes; ++lane) {
-            double carry = 0.0;
-            carry = 0.0;
-            carry_lanes[lane] = carry;
+            carry_lanes[lane] = 0.0;
           }
           for (std::int64_t i = 0; i < N; ++i) {
             PK2CPP_VECTORIZE
@@ -286,9 +284,7 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
                 [&](const std::int64_t lane) {
                   const std::int64_t row = first + lane;
                   j_rows(lane) = row;
-                  double carry = 0.0;
-                  carry = 0.0;
-                  carry_rows(lane) = carry;
+                  carry_rows(lane) = 0.0;
                 });
             const std::int64_t length = N;
             for (std::int64_t chunk = 0; chunk < length; chunk += 64) {
@@ -343,7 +339,6 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
   } else {
     const auto body = KOKKOS_LAMBDA(const std::int64_t j) {
       double carry = 0.0;
-      carry = 0.0;
       for (std::int64_t i = 0; i < N; ++i) {
         carry = 0.5 * carry + a(i, j);
         a(i, j) = carry;

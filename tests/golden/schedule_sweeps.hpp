@@ -99,7 +99,7 @@ void sweeps_on_host(const Policy& space, const AView& a, const UView& u, const X
         }
       });
   pk::in_shares(
-      "sweeps: w", space, 0, N, 64,
+      "sweeps: w", space, 0, N, M,
       [=](const std::int64_t first, const std::int64_t last) {
         for (std::int64_t i = first; i < last; ++i) {
           double w_sum = 0.0;

@@ -82,6 +82,18 @@ def shapes(a, v):
     return a.reshape(2, -1), np.concatenate((a, v[None])), np.stack([v, -v], 1), np.roll(a, 2, 1)
 
 
+def statistics(a, v):
+    weighted = np.average(a, 1, np.abs(v)), np.average(a, weights=a * a)
+    place = np.unravel_index(a.argmax(), a.shape)
+    a[a > 1] = np.nan
+    return weighted, place, np.nansum(a), np.nanmean(a, axis=0), max(v), np.array_equal(v, v[1:])
+
+
+def convolutions(a, v):
+    longer = np.append(a[0], a[1, 0])
+    return np.convolve(longer, v), np.convolve(v[:4], longer, "same"), np.convolve(a[:, 0], v, "valid")
+
+
 def mixed_types(a, v):
     single, whole = a.astype(np.float32), (v * 10).astype(np.int16)
     return single * 2.5, single + whole, whole // 3, whole / 2, whole.sum(), np.exp(1j * single)
@@ -129,6 +141,8 @@ def helpers(a, v):
         products,
         linear_algebra,
         shapes,
+        statistics,
+        convolutions,
         mixed_types,
         views_share_memory,
         rebinding,
@@ -137,6 +151,14 @@ def helpers(a, v):
 )
 def test_agrees_with_numpy(function):
     assert_agrees(function, random(7, 6), random(6))
+
+
+@pytest.mark.parametrize("count", [0, 1, 1024, 5000])
+def test_long_selections_and_running_totals_keep_their_order(count):
+    def scans(v):
+        return v[v > 1], np.flatnonzero(v > 3), np.cumsum(v), np.cumsum(v[::-2] > 0)
+
+    assert_agrees(scans, random(count))
 
 
 def test_an_extreme_is_nan_if_any_element_is():

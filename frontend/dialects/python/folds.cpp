@@ -10,6 +10,7 @@
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/order.hpp"
 #include "frontend/lower/sequences.hpp"
+#include "frontend/lower/whole/array.hpp"
 
 namespace pk2cpp::frontend::python {
 namespace {
@@ -135,7 +136,7 @@ Value extreme(Invocation& call) {
     return call.result(least ? Builtin::Least : Builtin::Greatest, item, {container});
   }
   if (values.size() == 1 && (values[0].is(TypeKind::View) || values[0].as<Generator>() != nullptr ||
-                             values[0].is("range")))
+                             values[0].is("range") || whole::array_in(values[0]) != nullptr))
     return extreme_of_items(call, values[0]);
   if (values.size() == 1) {
     const std::optional<Values> items = items_of(cx, values[0]);

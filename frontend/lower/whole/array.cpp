@@ -7,7 +7,7 @@
 #include "frontend/lower/expressions.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/whole/rebinding.hpp"
-#include "frontend/lower/whole/reductions.hpp"
+#include "frontend/lower/whole/scans.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "ir/analysis/costs.hpp"
 
@@ -203,32 +203,6 @@ Array for_rereading(Context& cx, const Array& array) {
   const ir::Cost cost = ir::Costs(cx.module, ir::FloatMode::Default).of(element);
   return cost.arithmetic <= most_operations && cost.loads <= 1 && !cost.scalar ? array
                                                                                : copy_of(cx, array);
-}
-
-std::vector<Array> compact(Context& cx, const Shape& shape, const Formula& mask,
-                           const std::vector<Array>& arrays, Span span) {
-  const Array truths{shape, Type::number(Scalar::Bool), mask, span};
-  const Expr total = reduce(cx, truths, std::vector(shape.size(), true), Fold::Sum).at({});
-  const Expr count = cx.temporary("count", ir::int_type(), total, span);
-  cx.frame->arrays->bounds[count.as<ir::Variable>()->symbol] = {{ir::integer(0, span)}};
-  std::vector<Array> results;
-  results.reserve(arrays.size());
-  for (const Array& array : arrays)
-    results.push_back(allocate(cx, "chosen", {count}, array.type, span));
-  const Expr next = cx.temporary("next", ir::integer(0, span));
-  for_each_index(cx, shape, span, [&](const Indices& indices) {
-    const Expr is_chosen = mask(indices);
-    cx.emit(ir::only_if(is_chosen, cx.collect([&] {
-      for (std::size_t i = 0; i < arrays.size(); ++i)
-        cx.emit(
-            ir::Assign{results[i].at({next}), convert(cx, arrays[i].at(indices), results[i].type)},
-            span);
-      cx.emit(ir::Assign{next, ir::plus(next, 1)}, span);
-    }),
-                        span));
-  });
-  keep_order(cx.block->back());
-  return results;
 }
 
 Indices any_indices(Context& cx, const Shape& shape) {

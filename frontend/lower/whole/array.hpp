@@ -64,10 +64,6 @@ Array in_memory(Context& cx, const Array& array);
 /// In memory, unless working an element out again costs little.
 Array for_rereading(Context& cx, const Array& array);
 
-/// The vectors of the `arrays`' elements where `mask` holds.
-std::vector<Array> compact(Context& cx, const Shape& shape, const Formula& mask,
-                           const std::vector<Array>& arrays, Span span);
-
 /// Indices that stand for any, to look at an element's expression.
 Indices any_indices(Context& cx, const Shape& shape);
 Expr element_at(Context& cx, const Formula& at, const Indices& indices);

@@ -6,6 +6,7 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/whole/broadcasting.hpp"
 #include "frontend/lower/whole/reductions.hpp"
+#include "frontend/lower/whole/scans.hpp"
 
 namespace pk2cpp::frontend::whole {
 namespace {

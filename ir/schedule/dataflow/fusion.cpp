@@ -12,6 +12,7 @@ namespace {
 
 /// A longer loop runs out of registers, and each further fusion would compare all its accesses.
 constexpr std::size_t most_accesses = 32;
+constexpr int most_loops_passed = 1;
 
 class Fuser {
  public:
@@ -20,26 +21,7 @@ class Fuser {
   void fuse_in(Block& block, const Assumptions& assumed) const {
     Block result;
     for (Stmt& stmt : block) {
-      const auto earlier = last_loop_within_reach(result);
-      if (earlier != result.end() && are_related(*earlier, stmt)) {
-        const Stmt& first = *earlier;
-        const std::optional<std::string> obstacle = find_obstacle(first, stmt, assumed);
-        const int line = draft_.sources.line(first.span);
-        const std::string index = draft_.quoted(stmt.as<For>()->index);
-        if (line != draft_.sources.line(stmt.span)) {
-          draft_.remark(stmt.span,
-                        obstacle
-                            ? fmt::format("did not fuse this loop over {} with line {}: {}", index,
-                                          line, *obstacle)
-                            : fmt::format("fused this loop over {} with line {}", index, line));
-        }
-        if (!obstacle) {
-          Stmt both = joined(first, stmt, assumed);
-          result.erase(earlier);
-          result.push_back(std::move(both));
-          continue;
-        }
-      }
+      while (absorb_earlier(result, stmt, assumed)) continue;
       result.push_back(std::move(stmt));
     }
     block = std::move(result);
@@ -50,10 +32,34 @@ class Fuser {
   }
 
  private:
-  /// The last loop, if it could as well run after the statements that follow it.
-  Block::iterator last_loop_within_reach(Block& block) const {
-    const auto last = std::find_if(block.rbegin(), block.rend(),
-                                   [](const Stmt& stmt) { return !blocks_of(stmt).empty(); });
+  /// Moves a loop out of `block` into `stmt`, if there is one to fuse with.
+  bool absorb_earlier(Block& block, Stmt& stmt, const Assumptions& assumed) const {
+    const auto earlier = related_loop_within_reach(block, stmt);
+    if (earlier == block.end()) return false;
+    const std::optional<std::string> obstacle = find_obstacle(*earlier, stmt, assumed);
+    const int line = draft_.sources.line(earlier->span);
+    const std::string index = draft_.quoted(stmt.as<For>()->index);
+    if (line != draft_.sources.line(stmt.span)) {
+      draft_.remark(stmt.span,
+                    obstacle ? fmt::format("did not fuse this loop over {} with line {}: {}", index,
+                                           line, *obstacle)
+                             : fmt::format("fused this loop over {} with line {}", index, line));
+    }
+    if (obstacle) return false;
+    stmt = joined(*earlier, stmt, assumed);
+    block.erase(earlier);
+    return true;
+  }
+
+  /// The last loop that is related to `next`, if it could as well run after what follows it.
+  Block::iterator related_loop_within_reach(Block& block, const Stmt& next) const {
+    if (next.as<For>() == nullptr) return block.end();
+    auto last = block.rbegin();
+    for (int loops = 0; last != block.rend(); ++last) {
+      if (blocks_of(*last).empty()) continue;
+      if (are_related(*last, next) && !prepares(*last, next)) break;
+      if (++loops > most_loops_passed) return block.end();
+    }
     if (last == block.rend()) return block.end();
     const Effects loop = draft_.effects(*last);
     const Effects rest = effects_of({last.base(), block.end()}, draft_.module);
@@ -61,6 +67,17 @@ class Fuser {
         last == block.rbegin() || (!rest.jumps && !disturbs(loop, rest, draft_.module) &&
                                    !disturbs(rest, loop, draft_.module));
     return may_pass ? std::prev(last.base()) : block.end();
+  }
+
+  /// Whether the first only fills a row that all iterations of the second share.
+  bool prepares(const Stmt& fill, const Stmt& nest) const {
+    if (depth_of({&fill, 1}) != 1 || depth_of({&nest, 1}) < 2) return false;
+    const Effects filling = draft_.effects(fill);
+    return std::ranges::all_of(draft_.effects(nest).accesses, [&](const Access& access) {
+      return access.subscripts.empty() || !filling.touches(access.container) ||
+             (access.kind == Access::Kind::Update &&
+              !mentions(access.subscripts.back(), nest.as<For>()->index));
+    });
   }
 
   /// Whether both are loops, that share an array or were one to begin with.

@@ -157,7 +157,13 @@ void scalars_to_variables(Block& block, const Draft& draft) {
     rewrite_expressions(rest, [&](const Expr& part) {
       return is_view_element(part, array) ? std::optional(draft.variable(number)) : std::nullopt;
     });
-    block[at].node = Declare{number, zero(draft.module[number].type, block[at].span)};
+    const auto* first = rest.empty() ? nullptr : rest[0].as<Assign>();
+    if (first != nullptr && first->target.is(number) && !mentions(first->value, number)) {
+      block[at].node = Declare{number, first->value};
+      block.erase(block.begin() + static_cast<std::ptrdiff_t>(at) + 1);
+    } else {
+      block[at].node = Declare{number, zero(draft.module[number].type, block[at].span)};
+    }
   }
 }
 

@@ -88,6 +88,27 @@ def meshgrid(x: Array, y: Array, indexing: str = "xy") -> tuple[Array, Array]:
     return np.broadcast_to(x, shape), np.broadcast_to(y[:, None], shape)
 
 
+def atleast_1d(a: Array) -> Array:
+    return a if np.ndim(a) > 0 else np.full(1, a)
+
+
+def atleast_2d(a: Array) -> Array:
+    return a if np.ndim(a) > 1 else atleast_1d(a)[None]
+
+
+def append(arr: Array, values: Array, axis: Any = None) -> Array:
+    if axis is None:
+        return np.concatenate((np.ravel(arr), atleast_1d(values).ravel()))
+    return np.concatenate((arr, values), axis)
+
+
+def unravel_index(indices: Array, shape: Any) -> tuple[Array, Array]:
+    rows, columns = shape
+    if np.any((indices < 0) | (indices >= rows * columns)):
+        raise ValueError("an index is out of bounds for the shape")
+    return indices // columns, indices % columns
+
+
 def take(a: Array, indices: Array, axis: Any = None) -> Array:
     if axis is None:
         return a.ravel()[indices]
@@ -162,6 +183,39 @@ def cov(m: Array, *, rowvar: bool = True, ddof: int = 1) -> Array:
     return centred @ np.conj(centred.T) / max(rows.shape[-1] - ddof, 0)
 
 
+def average(a: Array, axis: Any = None, weights: Any = None) -> Array:
+    if weights is None:
+        return np.mean(a, axis)
+    if weights.ndim != a.ndim:
+        rows = np.moveaxis(a, axis, -1)
+        return _weighted_mean(rows, -1, np.broadcast_to(weights, rows.shape))
+    return _weighted_mean(a, axis, weights)
+
+
+def _weighted_mean(a: Array, axis: Any, weights: Array) -> Array:
+    if a.shape != weights.shape:
+        raise TypeError("the weights must have the shape of the array")
+    total = np.sum(weights, axis)
+    if np.any(total == 0):
+        raise ZeroDivisionError("the weights add up to zero")
+    return np.sum(a * weights, axis) / total
+
+
+def nansum(a: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
+    return np.sum(np.where(np.isnan(a), 0, a), axis, keepdims=keepdims)
+
+
+def nanmean(a: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
+    counts = np.sum(~np.isnan(a), axis, keepdims=keepdims, dtype=np.result_type(a, 1.0))
+    return nansum(a, axis, keepdims=keepdims) / counts
+
+
+def array_equal(a1: Array, a2: Array) -> bool:
+    if a1.ndim != a2.ndim:
+        return False
+    return a1.shape == a2.shape and bool(np.all(a1 == a2))
+
+
 def ptp(a: Array, axis: Any = None) -> Array:
     return np.max(a, axis) - np.min(a, axis)
 
@@ -171,16 +225,34 @@ def allclose(a: Array, b: Array, rtol: float = 1e-5, atol: float = 1e-8) -> bool
 
 
 def _for_scan(a: Array, axis: Any, dtype: Any) -> Array:
-    flat = a.ravel() if axis is None else a
-    natural = np._total_type(a)  # type: ignore[attr-defined]  # That of np.sum(a).
+    flat = atleast_1d(a).ravel() if axis is None else atleast_1d(a)
+    natural = np._total_type(flat)  # type: ignore[attr-defined]  # That of its sum.
     return flat.astype(natural if dtype is None else dtype)
+
+
+def _add_up_in_pieces(sums: Array) -> None:
+    """Only the pass over the pieces' totals has to run in order."""
+    pieces = sums[: len(sums) // 1024 * 1024].reshape(len(sums) // 1024, 1024)
+    for piece in range(len(pieces)):
+        for i in range(1, 1024):
+            pieces[piece, i] += pieces[piece, i - 1]
+    ends = pieces[:, -1].copy()
+    for piece in range(1, len(ends)):
+        ends[piece] += ends[piece - 1]
+    for piece in range(1, len(pieces)):
+        pieces[piece] += ends[piece - 1]
+    for i in range(max(pieces.size, 1), len(sums)):
+        sums[i] += sums[i - 1]
 
 
 def cumsum(a: Array, axis: Any = None, dtype: Any = None) -> Array:
     sums = _for_scan(a, axis, dtype)
-    rows = np.moveaxis(sums, 0 if axis is None else axis, 0)
-    for i in range(1, len(rows)):
-        rows[i] += rows[i - 1]
+    if sums.ndim == 1:
+        _add_up_in_pieces(np.moveaxis(sums, 0 if axis is None else axis, 0))
+    else:
+        rows = np.moveaxis(sums, axis, 0)
+        for i in range(1, len(rows)):
+            rows[i] += rows[i - 1]
     return sums
 
 
@@ -259,6 +331,25 @@ def histogram(a: Array, bins: Any = 10, range: Any = None, *, weights: Any = Non
     shares = np.where(is_inside, 1 if weights is None else weights.ravel(), 0)
     np.add.at(counts, np.clip(positions, 0, len(counts) - 1), shares)
     return counts, edges
+
+
+def convolve(a: Array, v: Array, mode: str = "full") -> Array:
+    if len(a) == 0 or len(v) == 0:
+        raise ValueError("'convolve' takes no empty array")
+    full = np.empty(len(a) + len(v) - 1, np.result_type(a, v))
+    for i in range(len(full)):
+        first, last = max(i - len(a) + 1, 0), min(i + 1, len(v))
+        full[i] = 0
+        for j in range(first, last):
+            full[i] += a[i - j] * v[j]
+    if mode == "full":
+        return full
+    overhang = min(len(a), len(v)) - 1
+    if mode == "same":
+        return full[overhang // 2 : overhang // 2 + len(full) - overhang]
+    if mode != "valid":
+        raise ValueError("the mode must be 'full', 'same' or 'valid'")
+    return full[overhang : len(full) - overhang]
 
 
 # ---- Linear algebra ----

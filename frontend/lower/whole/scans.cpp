@@ -1,0 +1,100 @@
+#include "frontend/lower/whole/scans.hpp"
+
+#include "frontend/lower/conversions.hpp"
+
+namespace pk2cpp::frontend::whole {
+namespace {
+
+constexpr Integer piece_length = 256;
+
+using Visitor = std::function<void(const Indices&)>;
+
+/// Runs of a vector, or the rows of any other array.
+class Pieces {
+ public:
+  Pieces(Context& cx, const Shape& shape, Span span) : cx_(cx), shape_(shape), span_(span) {}
+
+  Expr count() const {
+    if (shape_.size() > 1) return shape_[0];
+    return ir::binary(BinaryOp::FloorDivide, ir::plus(shape_[0], piece_length - 1),
+                      ir::integer(piece_length, span_));
+  }
+
+  void for_each_in(const Expr& piece, const Visitor& visit) const {
+    if (shape_.size() > 1) {
+      return for_each_index(cx_, {shape_.begin() + 1, shape_.end()}, span_, [&](Indices indices) {
+        indices.insert(indices.begin(), piece);
+        visit(indices);
+      });
+    }
+    const Expr length = ir::integer(piece_length, span_);
+    const Expr first = ir::times(piece, length);
+    const Expr own =
+        ir::intrinsic(Builtin::Min, ir::int_type(), span_, {length, ir::minus(shape_[0], first)});
+    for_each_index(cx_, {own}, span_,
+                   [&](const Indices& indices) { visit({ir::plus(first, indices[0])}); });
+  }
+
+ private:
+  Context& cx_;
+  Shape shape_;
+  Span span_;
+};
+
+/// How many elements are chosen before each piece, and last how many in all.
+Array starts_of(Context& cx, const Pieces& pieces, const Expr& count, const Formula& mask,
+                Span span) {
+  Array starts = allocate(cx, "starts", {ir::plus(count, 1)}, ir::int_type(), span);
+  const auto add = [&](const Expr& piece, const Expr& value) {
+    const Expr term = convert(cx, value, starts.type);
+    cx.emit(ir::Evaluate{ir::atomic(ir::AtomicOp::Add, starts.at({ir::plus(piece, 1)}), {term})},
+            span);
+  };
+  for_each_index(cx, starts.shape, span, [&](const Indices& piece) {
+    cx.emit(ir::Assign{starts.at(piece), convert(cx, ir::integer(0, span), starts.type)}, span);
+  });
+  for_each_index(cx, {count}, span, [&](const Indices& piece) {
+    pieces.for_each_in(piece[0], [&](const Indices& indices) { add(piece[0], mask(indices)); });
+  });
+  for_each_index(cx, {count}, span, [&](const Indices& piece) { add(piece[0], starts.at(piece)); });
+  keep_order(cx.block->back());
+  return starts;
+}
+
+}  // namespace
+
+std::vector<Array> compact(Context& cx, const Shape& shape, const Formula& mask,
+                           const std::vector<Array>& arrays, Span span) {
+  const Pieces pieces(cx, shape, span);
+  const Expr piece_count = pin(cx, "pieces", pieces.count(), {{ir::integer(0, span)}});
+  const Array starts = starts_of(cx, pieces, piece_count, mask, span);
+  const Expr count = cx.temporary("count", ir::int_type(), starts.at({piece_count}), span);
+  cx.frame->arrays->bounds[count.as<ir::Variable>()->symbol] = {{ir::integer(0, span)}};
+  std::vector<Array> results;
+  results.reserve(arrays.size());
+  for (const Array& array : arrays)
+    results.push_back(allocate(cx, "chosen", {count}, array.type, span));
+
+  const auto take = [&](const Indices& indices, const Expr& next) {
+    for (std::size_t i = 0; i < arrays.size(); ++i) {
+      const Expr item = convert(cx, arrays[i].at(indices), results[i].type);
+      cx.emit(ir::Assign{results[i].at({next}), item}, span);
+    }
+    cx.emit(ir::Assign{next, ir::plus(next, 1)}, span);
+  };
+  for_each_index(cx, {piece_count}, span, [&](const Indices& piece) {
+    const Expr next = cx.temporary("next", ir::int_type(), starts.at(piece), span);
+    ir::Block scan = cx.collect([&] {
+      pieces.for_each_in(piece[0], [&](const Indices& indices) {
+        const Expr is_chosen = mask(indices);
+        cx.emit(ir::only_if(is_chosen, cx.collect([&] { take(indices, next); }), span));
+      });
+    });
+    keep_order(scan.back());
+    const Expr has_any = ir::binary(BinaryOp::Less, next, starts.at({ir::plus(piece[0], 1)}));
+    cx.emit(ir::only_if(has_any, std::move(scan), span));
+  });
+  return results;
+}
+
+}  // namespace pk2cpp::frontend::whole
