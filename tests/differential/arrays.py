@@ -124,7 +124,9 @@ class Writer:
     def view(self):
         name = self.random.choice(self.names)
         sliced = f"{name}[{self.subscripts()}]"
-        return self.random.choice([name, name, sliced, sliced, self.random.choice(VIEWS).format(name)])
+        return self.random.choice(
+            [name, name, sliced, sliced, self.random.choice(VIEWS).format(name)]
+        )
 
     def expression(self, depth):
         choice = self.random.choice

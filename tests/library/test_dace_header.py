@@ -6,7 +6,7 @@ from pathlib import Path
 
 from test_library import output_of
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples/pagerank.py"
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 CALLER = r"""
 #include <cstdio>
 
@@ -33,14 +33,18 @@ int main() {
 """
 
 
-def test_a_program_computes_and_checks_its_shapes(tmp_path):
+def output_of_caller(example, caller, folder):
     pk2cpp = os.environ["PK2CPP"]
-    output_of(pk2cpp, EXAMPLE, "-o", tmp_path / "pagerank.hpp")
-    (tmp_path / "caller.cpp").write_text(CALLER)
+    output_of(pk2cpp, example, "-o", folder / f"{example.stem}.hpp")
+    (folder / "caller.cpp").write_text(caller)
     compiler = shlex.split(output_of(pk2cpp, "config", "--cxx", "--cxxflags"))
     libraries = shlex.split(output_of(pk2cpp, "config", "--ldflags"))
-    output_of(*compiler, "-O0", tmp_path / "caller.cpp", *libraries, "-o", tmp_path / "caller")
-    assert output_of(tmp_path / "caller").splitlines() == [
+    output_of(*compiler, "-O0", folder / "caller.cpp", *libraries, "-o", folder / "caller")
+    return output_of(folder / "caller").splitlines()
+
+
+def test_a_program_computes_and_checks_its_shapes(tmp_path):
+    assert output_of_caller(EXAMPLES / "pagerank.py", CALLER, tmp_path) == [
         "0.925000",
         "ValueError: axis 0 of 'rank' has length 3, but the symbol PAGES, from 'links', makes it 2",
         "0.0",

@@ -91,7 +91,11 @@ def statistics(a, v):
 
 def convolutions(a, v):
     longer = np.append(a[0], a[1, 0])
-    return np.convolve(longer, v), np.convolve(v[:4], longer, "same"), np.convolve(a[:, 0], v, "valid")
+    return (
+        np.convolve(longer, v),
+        np.convolve(v[:4], longer, "same"),
+        np.convolve(a[:, 0], v, "valid"),
+    )
 
 
 def mixed_types(a, v):

@@ -22,7 +22,9 @@ def _require_square(a: Array) -> None:
 # ---- Making and rearranging ----
 
 
-def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None) -> Array:
+def linspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None
+) -> Array:
     if num < 0:
         raise ValueError("the number of samples cannot be negative")
     last = num - 1 if endpoint else num
@@ -319,7 +321,9 @@ def _even_bins(a: Array, count: int, limits: Any) -> tuple[Array, Array]:
     return edges, positions
 
 
-def histogram(a: Array, bins: Any = 10, range: Any = None, *, weights: Any = None) -> tuple[Array, Array]:
+def histogram(
+    a: Array, bins: Any = 10, range: Any = None, *, weights: Any = None
+) -> tuple[Array, Array]:
     values = a.ravel()
     if np.ndim(bins) == 0:
         edges, positions = _even_bins(values, bins, range)
@@ -396,7 +400,7 @@ def _vector_axis(x: Array, axis: Any) -> int:
     return int(axis)
 
 
-def _swap_rows(a: Array, first: int, second: int) -> None:
+def _swap_rows(a: Array, first: int, second: Any) -> None:
     for j in range(a.shape[1]):
         a[first, j], a[second, j] = a[second, j], a[first, j]
 
