@@ -76,7 +76,7 @@ pk2cpp_add_layer(driver pk2cpp_frontend pk2cpp_codegen pk2cpp_runtime ${CMAKE_DL
 set(recipes frontend/dialects/numpy/whole/recipes.py)
 file(READ ${recipes} RECIPES)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})
-file(CONFIGURE OUTPUT embedded/frontend/recipes.inc CONTENT "R\"python(@RECIPES@)python\"" @ONLY)
+file(CONFIGURE OUTPUT embedded/${recipes}.inc CONTENT "R\"python(@RECIPES@)python\"" @ONLY)
 target_include_directories(pk2cpp_frontend PRIVATE ${PROJECT_BINARY_DIR}/embedded)
 
 # The probe is compiled in, so that the tool needs nothing beside it but the support headers.

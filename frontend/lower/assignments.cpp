@@ -131,8 +131,12 @@ void unpack(Context& cx, const syntax::Expr& targets, const Value& value) {
     const auto earlier = [&](const syntax::Expr& target) {
       return interferes(cx, target, items[i]);
     };
-    if (writes || std::any_of(targets.parts.begin(),
-                              targets.parts.begin() + static_cast<std::ptrdiff_t>(i), earlier))
+    const whole::Array* array = whole::array_in(items[i]);
+    const bool is_pending =
+        array != nullptr ? !array->is_in_memory() : whole::holds_array(items[i]);
+    if (writes || (is_pending && i > 0) ||
+        std::any_of(targets.parts.begin(), targets.parts.begin() + static_cast<std::ptrdiff_t>(i),
+                    earlier))
       items[i] = snapshot(cx, items[i]);
   }
   for (std::size_t i = 0; i < items.size(); ++i) assign(cx, targets.parts[i], items[i]);
@@ -166,6 +170,8 @@ void lower_augmented(Context& cx, const syntax::Stmt& stmt) {
   ir::Block statements = cx.collect([&] { operand = lower(cx, stmt.exprs[1]); });
   if (!has_target) throw Refusal{};
   if (whole::array_in(*current) != nullptr) {
+    if (!whole::array_in(*current)->is_in_memory() && changes_anything(cx, statements))
+      cx.unsupported(stmt.span, "updating chosen elements by a value that has side effects");
     cx.splice(std::move(statements));
     const bool is_product = !operation_of(*stmt.op);
     return whole::store(cx, *whole::array_in(*current),

@@ -336,6 +336,7 @@ void assign_name(Context& cx, const std::string& name, const Value& assigned, Sp
     cx.unsupported(value.span, "keeping an iterator in a variable");
   if (whole::array_in(value) != nullptr) return assign_array(cx, home, name, value, span);
   if (value.is("record")) return assign_record(cx, home, name, value, span);
+  if (whole::holds_array(value)) whole::name_storages(cx, value, name);
   if (value.as<Expr>() == nullptr) return bind_name(cx, name, snapshot(cx, value), span);
   const Expr& expr = *value.as<Expr>();
   if (&home == cx.scope && bind_constant(cx, home, name, expr, span)) return;

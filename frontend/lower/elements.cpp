@@ -314,6 +314,11 @@ Value settled(Context& cx, const Value& value) {
     return {std::get<std::shared_ptr<const Entity>>(
                 whole::as_value(cx, whole::in_memory(cx, *array)).node),
             value.span};
+  if (whole::holds_array(value)) {
+    Value holder = value;
+    for (Value& item : std::get<Named>(holder.node).arguments) item = settled(cx, item);
+    return holder;
+  }
   return is_deferred(value) ? small_array_of(cx, as_deferred(value)->elements) : value;
 }
 

@@ -153,7 +153,7 @@ Values in_order(Context& cx, const std::vector<Lowering>& operands) {
       reads |= !is_stable(cx, expr);
     });
     must_hold[i] = (reads && later_writes) || (writes && later_reads) ||
-                   (is_deferred(values[i]) && later_changes);
+                   ((is_deferred(values[i]) || whole::holds_array(values[i])) && later_changes);
     later_changes |= writes || changes_anything(cx, statements[i]);
     later_writes |= writes || !statements[i].empty();
     later_reads |= reads;

@@ -8,6 +8,7 @@
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/short_axes.hpp"
 #include "frontend/lower/subscripts.hpp"
+#include "frontend/lower/whole/array.hpp"
 #include "frontend/lower/whole/subscripts.hpp"
 #include "frontend/syntax/limits.hpp"
 
@@ -110,6 +111,7 @@ std::optional<Values> items_of(Context& cx, const Value& value) {
 }
 
 Value tuple_of(Context& cx, const Values& items, Span span) {
+  if (std::ranges::any_of(items, whole::holds_array)) return {Named{"tuple", items}, span};
   std::vector<Expr> exprs;
   std::vector<Type> types;
   for (const Value& given : items) {

@@ -98,6 +98,18 @@ Type truth_of_both(const Type& a, const Type& b) {
   return Type::number(Scalar::Bool, a.is_pythons() && b.is_pythons());
 }
 
+Type promote_elements(const Type& a, const Type& b) {
+  Type common = promote(a, b);
+  if (!common.is(Scalar::Int64) || a.is_weak() || b.is_weak() || a.is(Scalar::Bool) ||
+      b.is(Scalar::Bool))
+    return common;
+  const auto signed_width = [](const Type& type) {
+    return ir::bit_width(type.scalar()) * (ir::is_signed(type.scalar()) ? 1 : 2);
+  };
+  const int width = std::max(signed_width(a), signed_width(b));
+  return Type::number(width == 16 ? Scalar::Int16 : width == 32 ? Scalar::Int32 : Scalar::Int64);
+}
+
 std::optional<Type> join(const Type& a, const Type& b) {
   if (a == b) return a;
   if (a.kind() != b.kind() && (a.is_small_array() || b.is_small_array()))

@@ -122,6 +122,35 @@ def rebinding(a, v):
     return old, new, a
 
 
+def tuples_hold_arrays(a, v):
+    pair = (v * 2, v * 3)
+    v[0] = 9
+    x = pair[0]
+    for _ in range(2):
+        x[1:] = pair[0][:-1]
+        x = x + 1
+    a[0], a[1] = a[1] * 2, a[0] * 2
+    return x, pair
+
+
+def copies_and_views(a, v):
+    v[::2].ravel()[0] = -1
+    a[2].ravel()[0] = -1
+    np.ascontiguousarray(a[:, 1])[0] = -1
+    return np.concatenate((a, v), axis=None), np.linspace(v, 2 * v, 3), np.take(a, [2, 0], 1)
+
+
+def numpys_types(a, v):
+    single, small = v.astype(np.float32), (np.abs(v) * 50).astype(np.uint8)
+    np.subtract.at(v, [0, 1], small[:2])
+    return (
+        single * np.sqrt(2.0),
+        np.dot(single, 2.0),
+        small * (v * 100).astype(np.int16) * 300 // 7,
+        np.linspace(-5, 5, 4, dtype=np.int64),
+    )
+
+
 def halved(x):
     if x.ndim == 1:
         return x / 2
@@ -150,6 +179,9 @@ def helpers(a, v):
         mixed_types,
         views_share_memory,
         rebinding,
+        tuples_hold_arrays,
+        copies_and_views,
+        numpys_types,
         helpers,
     ],
 )

@@ -91,7 +91,8 @@ Shape common_shape(Context& cx, const Shape& first, const Shape& second, Span sp
 Expr narrowed(Context& cx, const Expr& result, const Values& operands) {
   if (!result.type().is(Scalar::Int64)) return result;
   Type common = ir::int_type();
-  for (const Value& operand : operands) common = promote(common, operand.as<Expr>()->type());
+  for (const Value& operand : operands)
+    common = promote_elements(common, operand.as<Expr>()->type());
   return ir::is_signed(common.scalar()) ? convert(cx, result, common) : result;
 }
 

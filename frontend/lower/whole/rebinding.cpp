@@ -77,6 +77,12 @@ void name_storage(Context& cx, const Array& array, const std::string& name) {
   if (std::exchange(storage.temporary, false)) storage.name = name;
 }
 
+void name_storages(Context& cx, const Value& holder, const std::string& name) {
+  if (const Array* array = array_in(holder)) return name_storage(cx, *array, name);
+  if (!holds_array(holder)) return;
+  for (const Value& item : holder.arguments()) name_storages(cx, item, name);
+}
+
 std::string kind_of(const Array& array) {
   return fmt::format("rank {} of {}", array.rank(), ir::to_string(array.type));
 }

@@ -13,6 +13,7 @@ Array of_variable(Context& cx, const Expr& view);
 
 /// An array that has no name yet takes this one in the C++.
 void name_storage(Context& cx, const Array& array, const std::string& name);
+void name_storages(Context& cx, const Value& holder, const std::string& name);
 
 /// Arrays of one kind can share a variable.
 std::string kind_of(const Array& array);

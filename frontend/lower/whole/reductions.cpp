@@ -137,7 +137,7 @@ Array contract(Context& cx, std::vector<Array> factors, const std::vector<std::s
       require_equal(cx, extents.try_emplace(letters[i][axis], own).first->second, own,
                     "a product does not fit the shapes", shapes, span);
     }
-    if (type != factors[i].type) type = promote(type, factors[i].type);
+    if (type != factors[i].type) type = promote_elements(type, factors[i].type);
     if (letters[i].size() < loops.size()) factors[i] = for_rereading(cx, factors[i]);
   }
   const auto along = [](const std::string& axes, const std::map<char, Expr>& values) {

@@ -11,6 +11,7 @@
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/whole/broadcasting.hpp"
+#include "frontend/lower/whole/stores.hpp"
 #include "frontend/types/promotion.hpp"
 
 namespace pk2cpp::frontend::numpy {
@@ -44,7 +45,7 @@ Value usual_content(const Invocation& call) {
 
 Value of_shape(Invocation& call) {
   Context& cx = call.cx;
-  call.take("order");  // No result depends on it.
+  call.take("order");  // Every new array is row-major.
   const bool has_value = call.name() == "full";
   const Values given =
       has_value ? call.bind({"shape", "fill_value", "dtype"}, 2) : call.bind({"shape", "dtype"}, 1);
@@ -174,7 +175,7 @@ Value result_type(Invocation& call) {
   for (const Value& value : call.variadic(1)) {
     const std::optional<Type> named = number_type(call.cx, value);
     const Type own = named ? as_element(*named) : whole::array_of(call.cx, value).type;
-    common = common && *common != own ? promote(*common, own) : own;
+    common = common && *common != own ? promote_elements(*common, own) : own;
   }
   return named_type(*common, call.span());
 }
@@ -206,8 +207,9 @@ void add_whole_creation(Catalogue& catalogue) {
   catalogue.add_for_array_functions({"np.arange"}, [](Invocation& call) {
     const Value dtype = call.take("dtype");
     const Array line = progression(call.cx, call.variadic(1, 3), call.span());
-    return whole::as_value(call.cx,
-                           whole::converted(call.cx, line, element_or(call.cx, dtype, line.type)));
+    const Type type = element_or(call.cx, dtype, line.type);
+    whole::require_castable(call.cx, line.type, type, "'arange'", call.span());
+    return whole::as_value(call.cx, whole::converted(call.cx, line, type));
   });
   catalogue.add_for_array_functions({"np.result_type"}, result_type);
   catalogue.add_for_array_functions({"np._total_type"}, [](Invocation& call) {

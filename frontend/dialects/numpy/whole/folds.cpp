@@ -141,10 +141,12 @@ Reduction position_by(Fold fold) {
 Value dot_of(Invocation& call) {
   Context& cx = call.cx;
   const Values& sides = call.variadic(2, 2);
-  if (!is_array_like(cx, sides[0]) || !is_array_like(cx, sides[1]))
-    return frontend::call(cx, {Named{"np.multiply"}, call.span()}, call.arguments);
   const Array a = array_of(cx, sides[0]);
   const Array b = array_of(cx, sides[1]);
+  if (a.rank() == 0 || b.rank() == 0) {
+    return frontend::call(cx, {Named{"np.multiply"}, call.span()},
+                          {call.span(), {as_value(cx, a), as_value(cx, b)}});
+  }
   const std::string left = std::string("abcdefgh").substr(0, a.rank() - 1);
   const std::string right = std::string("stuvwxyz").substr(0, b.rank() - 1);
   const std::size_t summed =

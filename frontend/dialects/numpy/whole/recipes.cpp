@@ -11,7 +11,7 @@ namespace pk2cpp::frontend::numpy {
 namespace {
 
 constexpr std::string_view recipes_text =
-#include "frontend/recipes.inc"
+#include "frontend/dialects/numpy/whole/recipes.py.inc"
     ;
 
 constexpr std::array methods = {"cumprod", "cumsum", "fill",  "repeat",

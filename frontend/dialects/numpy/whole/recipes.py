@@ -29,9 +29,14 @@ def linspace(
         raise ValueError("the number of samples cannot be negative")
     last = num - 1 if endpoint else num
     step = (stop - start) / max(last, 1)
-    steps = np.arange(num)
-    points = np.where((steps == last) & (steps > 0), stop, steps * step + start)
-    return points if dtype is None else points.astype(dtype)
+    points = np.multiply.outer(np.arange(num), step) + start
+    if endpoint and num > 1:
+        points[-1] = stop
+    if dtype is None:
+        return points
+    if np.result_type(dtype, 1.0) == np.result_type(dtype):
+        return points.astype(dtype)
+    return np.floor(points).astype(dtype)
 
 
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = np.float64) -> Array:
@@ -100,7 +105,7 @@ def atleast_2d(a: Array) -> Array:
 
 def append(arr: Array, values: Array, axis: Any = None) -> Array:
     if axis is None:
-        return np.concatenate((np.ravel(arr), atleast_1d(values).ravel()))
+        return np.concatenate((np.ravel(arr), atleast_1d(values).reshape(-1)))
     return np.concatenate((arr, values), axis)
 
 
@@ -113,15 +118,18 @@ def unravel_index(indices: Array, shape: Any) -> tuple[Array, Array]:
 
 def take(a: Array, indices: Array, axis: Any = None) -> Array:
     if axis is None:
-        return a.ravel()[indices]
+        return a.reshape(-1)[indices]
     if np.ndim(indices) == 0:
         return np.moveaxis(a, axis, 0)[indices].copy()
-    return np.moveaxis(np.moveaxis(a, axis, 0)[indices[:]], 0, axis)
+    if axis == 0:
+        return a[np.asarray(indices)]
+    (count,) = np.shape(indices)  # Along any other axis, they must be a vector.
+    return np.moveaxis(np.moveaxis(a, axis, 0)[np.asarray(indices)[:count]], 0, axis)
 
 
 def repeat(a: Array, repeats: Any, axis: Any = None) -> Array:
     if axis is None:
-        return _repeated(a.ravel(), int(repeats))
+        return _repeated(a.reshape(-1), int(repeats))
     return np.moveaxis(_repeated(np.moveaxis(a, axis, 0), int(repeats)), 0, axis)
 
 
@@ -134,7 +142,7 @@ def _repeated(rows: Array, count: int) -> Array:
 
 def roll(a: Array, shift: int, axis: Any = None) -> Array:
     if axis is None:
-        return _rolled(a.ravel(), shift, 0).reshape(a.shape)
+        return _rolled(a.reshape(-1), shift, 0).reshape(a.shape)
     return _rolled(a, shift, axis)
 
 
@@ -156,7 +164,7 @@ def diff(a: Array, *, axis: Any = -1) -> Array:
 
 
 def flatnonzero(a: Array) -> Array:
-    return np.nonzero(a.ravel())[0]
+    return np.nonzero(a.reshape(-1))[0]
 
 
 # ---- Statistics ----
@@ -227,7 +235,7 @@ def allclose(a: Array, b: Array, rtol: float = 1e-5, atol: float = 1e-8) -> bool
 
 
 def _for_scan(a: Array, axis: Any, dtype: Any) -> Array:
-    flat = atleast_1d(a).ravel() if axis is None else atleast_1d(a)
+    flat = atleast_1d(a).reshape(-1) if axis is None else atleast_1d(a)
     natural = np._total_type(flat)  # type: ignore[attr-defined]  # That of its sum.
     return flat.astype(natural if dtype is None else dtype)
 
@@ -292,7 +300,7 @@ def _search(a: Array, value: Any, after_equals: bool) -> int:
 def searchsorted(a: Array, v: Array, side: str = "left") -> Array:
     if np.ndim(v) == 0:
         return np.int64(_search(a, v, side == "right"))
-    values = v.ravel()
+    values = v.reshape(-1)
     positions = np.empty(len(values), np.int64)
     for i in range(len(values)):
         positions[i] = _search(a, values[i], side == "right")
@@ -324,7 +332,7 @@ def _even_bins(a: Array, count: int, limits: Any) -> tuple[Array, Array]:
 def histogram(
     a: Array, bins: Any = 10, range: Any = None, *, weights: Any = None
 ) -> tuple[Array, Array]:
-    values = a.ravel()
+    values = a.reshape(-1)
     if np.ndim(bins) == 0:
         edges, positions = _even_bins(values, bins, range)
     else:
@@ -332,7 +340,7 @@ def histogram(
         positions = searchsorted(edges, values, "right") - 1
     counts = np.zeros(len(edges) - 1, np.int64 if weights is None else weights.dtype)
     is_inside = (values >= edges[0]) & (values <= edges[-1])
-    shares = np.where(is_inside, 1 if weights is None else weights.ravel(), 0)
+    shares = np.where(is_inside, 1 if weights is None else weights.reshape(-1), 0)
     np.add.at(counts, np.clip(positions, 0, len(counts) - 1), shares)
     return counts, edges
 
@@ -360,11 +368,11 @@ def convolve(a: Array, v: Array, mode: str = "full") -> Array:
 
 
 def outer(a: Array, b: Array) -> Array:
-    return np.asarray(a).ravel()[:, None] * np.asarray(b).ravel()
+    return np.asarray(a).reshape(-1)[:, None] * np.asarray(b).reshape(-1)
 
 
 def vdot(a: Array, b: Array) -> Array:
-    return np.conj(a.ravel()) @ b.ravel()
+    return np.conj(a.reshape(-1)) @ b.reshape(-1)
 
 
 def trace(a: Array) -> Array:

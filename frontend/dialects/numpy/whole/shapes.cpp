@@ -6,6 +6,7 @@
 #include "frontend/dialects/common/arrays.hpp"
 #include "frontend/dialects/numpy/small_arrays.hpp"
 #include "frontend/dialects/numpy/whole/creation.hpp"
+#include "frontend/lower/calls.hpp"
 #include "frontend/lower/comparisons.hpp"
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/expressions.hpp"
@@ -156,9 +157,10 @@ std::optional<Array> with_other_ones(Context& cx, const Array& array, const Shap
   return with_new_axes(in_order_of(array, kept), is_new);
 }
 
-Array reshaped(Context& cx, const Array& given, const Shape& shape, Span span) {
-  if (std::optional<Array> same = with_other_ones(cx, given, shape)) return *same;
-  if (given.rank() == 1) {
+Array reshaped(Context& cx, const Array& given, const Shape& shape, bool may_have_gaps, Span span) {
+  if (std::optional<Array> same = may_have_gaps ? with_other_ones(cx, given, shape) : std::nullopt)
+    return *same;
+  if (given.rank() == 1 && may_have_gaps) {
     return whole::rearranged(given, shape, [shape](const Indices& at) {
       Expr position = at[0];
       for (std::size_t axis = 1; axis < at.size(); ++axis)
@@ -194,7 +196,9 @@ Value reshape_whole(Invocation& call) {
   if (call.name() != "reshape") call.variadic(1, 1);
   Array array = array_of(cx, call.arguments.positional[0]);
   if (call.name() == "flatten") array.kind = Array::Kind::Computed;
-  return as_value(cx, reshaped(cx, array, completed(cx, wanted, array, call.span()), call.span()));
+  const bool may_have_gaps = call.name() != "ravel" || !array.is_in_memory();
+  return as_value(cx, reshaped(cx, array, completed(cx, wanted, array, call.span()), may_have_gaps,
+                               call.span()));
 }
 
 // ---- Joining ----
@@ -214,7 +218,7 @@ Value joined_along(Context& cx, const std::vector<Array>& parts, std::size_t axi
                              span);
     }
     shape[axis] = whole::tidy(ir::plus(shape[axis], part.shape[axis]));
-    if (type != part.type) type = promote(type, part.type);
+    if (type != part.type) type = promote_elements(type, part.type);
   }
   const Array result = whole::allocate(cx, "joined", shape, type, span);
   Expr start = ir::integer(0, span);
@@ -233,6 +237,7 @@ Value join_arrays(Invocation& call) {
   Context& cx = call.cx;
   const std::string_view name = call.name();
   const bool has_axis = name == "concatenate" || name == "stack";
+  const bool names_axis = call.arguments.positional.size() + call.arguments.keywords.size() > 1;
   const Values given = has_axis ? call.bind({"arrays", "axis"}, 1) : call.bind({"tup"}, 1);
   const std::optional<Values> items = items_of(cx, given[0]);
   if (!items || items->empty())
@@ -240,7 +245,10 @@ Value join_arrays(Invocation& call) {
   const Value axis = has_axis && !given[1].is("None") ? given[1] : ir::integer(0, call.span());
   std::vector<Array> parts;
   for (const Value& item : *items) {
-    Array part = array_of(cx, item);
+    const bool flattens = name == "concatenate" && names_axis && given[1].is("None");
+    Array part = array_of(
+        cx,
+        flattens ? frontend::call(cx, {Named{"np.ravel"}, item.span}, {item.span, {item}}) : item);
     part.type = as_element(part.type);
     if (name == "stack") part = expanded(part, axis_in(cx, axis, part.rank() + 1));
     const std::size_t least = has_axis ? 0 : name == "hstack" ? 1 : 2;

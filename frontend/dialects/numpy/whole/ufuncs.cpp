@@ -10,6 +10,7 @@
 #include "frontend/lower/subscripts.hpp"
 #include "frontend/lower/whole/broadcasting.hpp"
 #include "frontend/lower/whole/stores.hpp"
+#include "frontend/types/promotion.hpp"
 
 namespace pk2cpp::frontend::numpy {
 namespace {
@@ -53,9 +54,12 @@ Value with_output(Invocation& call, std::size_t arity) {
     }
   }
   Value result = call_handler(call, *cx.catalogue().find(call.callee.path));
+  if (result.is(TypeKind::Number))  // Even of Python's numbers, NumPy gives one of its own.
+    result = convert(cx, *result.as<Expr>(), as_element(result.as<Expr>()->type()));
   if (out.is("None") && where.is("None")) return result;
   const Array* target = whole::array_in(out);
-  if (target == nullptr) cx.refuse(Diag::BadCall, span, "this needs an array as its 'out'");
+  if (target == nullptr || !target->is_in_memory())
+    cx.refuse(Diag::BadCall, span, "this needs an array as its 'out', and not a copy");
   whole::require_castable(cx, whole::array_of(cx, result).type, target->type,
                           fmt::format("'{}'", call.name()), span);
   if (!where.is("None"))
@@ -84,9 +88,13 @@ Value update_each(Invocation& call) {
   const Value places = subscript(
       cx, given[0], given[1].is("tuple") ? given[1].arguments() : Values{given[1]}, call.span());
   if (whole::array_in(places) == nullptr) cx.unsupported(call.span(), "'at' with one index");
-  const Value operand = call.callee.path == "np.subtract.at"
-                            ? prefix_operator(cx, Operator::Negate, given[2], call.span())
-                            : given[2];
+  Value operand = given[2];
+  if (call.callee.path == "np.subtract.at") {
+    const Array terms = whole::array_of(cx, operand);
+    const Type type = promote_elements(terms.type, whole::array_in(places)->type);
+    operand = prefix_operator(cx, Operator::Negate,
+                              whole::as_value(cx, whole::converted(cx, terms, type)), call.span());
+  }
   whole::accumulate(cx, *whole::array_in(places), operand,
                     call.callee.path == "np.multiply.at" ? ir::AtomicOp::Mul : ir::AtomicOp::Add,
                     call.span());
