@@ -6,7 +6,7 @@ import pk2cpp as pk
 
 
 @pk.jit
-def smoothed(signal: pk.View1D[float], steps: int):
+def smoothed(signal: pk.View1D[float], steps: int) -> tuple[np.ndarray, float]:
     """Gives the result, and how far it is from the signal."""
     u = np.copy(signal)
     for _ in range(steps):
@@ -17,6 +17,6 @@ def smoothed(signal: pk.View1D[float], steps: int):
 if __name__ == "__main__":
     wave = np.sin(np.linspace(0, 2 * np.pi, 1000))
     noisy = wave + np.random.default_rng(0).normal(0, 0.1, len(wave))
-    result, change = smoothed(noisy, 200)
+    result, change = smoothed(pk.array(noisy), 200)
     print(f"largest change {change:.3f}")
-    print(f"noise before {np.std(noisy - wave):.3f}, after {np.std(result - wave):.3f}")
+    print(f"noise before {np.std(noisy - wave):.3f}, after {np.std(np.asarray(result) - wave):.3f}")

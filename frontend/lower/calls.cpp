@@ -15,6 +15,7 @@
 #include "frontend/lower/methods.hpp"
 #include "frontend/lower/order.hpp"
 #include "frontend/lower/record_arrays.hpp"
+#include "frontend/lower/sequences.hpp"
 #include "frontend/lower/statements.hpp"
 #include "frontend/lower/whole/calls.hpp"
 

@@ -1,5 +1,6 @@
 #include "frontend/lower/record_types.hpp"
 
+#include <ranges>
 #include "frontend/lower/classes.hpp"
 
 namespace pk2cpp::frontend {
@@ -35,8 +36,8 @@ Type struct_of(Context& cx, const std::shared_ptr<const RecordType>& dtype, Span
   for (const RecordType::Field& field : dtype->fields) {
     Type held = field.nested ? struct_of(cx, field.nested, span) : field.number;
     if (held.is_half()) held = ir::half_bits_type();
-    for (auto length = field.shape.rbegin(); length != field.shape.rend(); ++length)
-      held = ir::FixedListType{held, *length};
+    for (const auto length : std::views::reverse(field.shape))
+      held = ir::FixedListType{held, length};
     Instance& instance = cx.instance(whole);
     instance.fields[instance.add_field(field.name)].inference.add(held, span);
   }

@@ -1,5 +1,6 @@
 #include "frontend/lower/sequences.hpp"
 
+#include <algorithm>
 #include "frontend/lower/aliasing.hpp"
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/elements.hpp"

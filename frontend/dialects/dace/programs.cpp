@@ -5,6 +5,7 @@
 #include "frontend/dialects/dace/activation.hpp"
 #include "frontend/dialects/dace/dialect.hpp"
 #include "frontend/lower/conversions.hpp"
+#include "frontend/lower/expressions.hpp"
 #include "frontend/lower/functions.hpp"
 #include "frontend/lower/statements.hpp"
 #include "frontend/lower/whole/function.hpp"

@@ -1,5 +1,6 @@
 // The statements of a program: maps, tasklets, locals, and stores into arrays. The others are
 // those of any array function.
+#include <algorithm>
 #include <span>
 
 #include "frontend/dialects/dace/dataflow.hpp"

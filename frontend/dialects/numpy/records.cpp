@@ -131,7 +131,7 @@ std::optional<Value> make_records(Invocation& call) {
   Invocation rest = call;
   const Value dtype = positional.size() > 1 ? positional[1] : rest.take("dtype");
   if (is_record_array(cx, positional[0])) {
-    const Value model = hold(cx, call.variadic(1, 1)[0]);
+    Value model = hold(cx, call.variadic(1, 1)[0]);
     if (call.name() == "asarray") return model;
     if (!call.name().ends_with("_like")) return copy_of_records(cx, model, call.span());
     return new_records(call, record_type_in(attribute(cx, model, "dtype", call.span())),

@@ -171,9 +171,8 @@ Expr as_view(Context& cx, const Array& given) {
 Array allocate(Context& cx, const std::string& name, const Shape& shape, const Type& type,
                Span span) {
   if (shape.empty()) {
-    const Indices first = {ir::integer(0, span)};
     return rearranged(allocate(cx, name, {ir::integer(1, span)}, type, span), {},
-                      [first](const Indices&) { return first; });
+                      [span](const Indices&) { return Indices{ir::integer(0, span)}; });
   }
   std::vector<Expr> operands = {cx.frame->arrays->space, ir::text(name, span)};
   operands.insert(operands.end(), shape.begin(), shape.end());

@@ -76,7 +76,7 @@ class Resolver {
       if (!value) return std::nullopt;
       operands.push_back(*value);
     }
-    const Expr result = given.with_operands(operands);
+    Expr result = given.with_operands(operands);
     if (const std::optional<Integer> value = ir::evaluate(result, ir::integer_value))
       return ir::integer(*value, result.span());
     if (result.is(BinaryOp::Multiply) && std::ranges::any_of(operands, [](const Expr& factor) {

@@ -208,7 +208,7 @@ class Selection {
     }
     if (!is_integer(index))
       cx_.refuse(Diag::BadIndex, index.span, "{} is no index", describe(index));
-    const Expr position = position_of(cx_, integer_of(cx_, index, "an index"), extent());
+    Expr position = position_of(cx_, integer_of(cx_, index, "an index"), extent());
     positions_.emplace_back([position](const Indices&, const Indices&) { return position; });
   }
 

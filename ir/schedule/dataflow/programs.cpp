@@ -13,6 +13,7 @@
 #include "ir/schedule/dataflow/simplify.hpp"
 #include "ir/schedule/dataflow/temporaries.hpp"
 #include "ir/schedule/dataflow/variables.hpp"
+#include "ir/transforms/inlining.hpp"
 #include "ir/transforms/normal_form.hpp"
 
 namespace pk2cpp::ir {

@@ -1,5 +1,7 @@
 #include "ir/schedule/dataflow/temporaries.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "ir/schedule/dataflow/locals.hpp"
