@@ -26,7 +26,6 @@ class ArrayEntity final : public Entity {
 
   std::optional<Value> attribute(Context& cx, const std::string& name, Span span) const override {
     const Value self = make_entity<ArrayEntity>(span, array, serial_);
-    if (name == "dtype") return Value(Named{"np." + ir::to_string(array.type)}, span);
     if (name == "ndim") return ir::integer(array.mask ? 1 : array.rank(), span);
     // The NumPy dialect has the other attributes, as functions.
     if (cx.catalogue().contains("array attribute." + name))
@@ -73,7 +72,7 @@ Array array_of(Context& cx, const Value& value) {
     return array->mask ? compact(cx, array->shape, array->mask, {*array}, value.span)[0] : *array;
   if (value.is(TypeKind::View)) return of_variable(cx, *value.as<Expr>());
   if (holds_array(value))
-    return array_of(cx, call(cx, {Named{"np.stack"}, value.span}, {value.span, {value}}));
+    return array_of(cx, call(cx, {Named{"array of items"}, value.span}, {value.span, {value}}));
   if (is_array_like(cx, value)) {
     const Override as_kernel(cx.frame->arrays->takes_arrays_whole, false);
     const Elements items = reusable(cx, elements_of(cx, value));

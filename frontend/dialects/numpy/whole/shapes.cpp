@@ -270,6 +270,13 @@ void add_measures(Catalogue& catalogue) {
   catalogue.add_for_array_functions(
       {"np.size", "array attribute.size"},
       [=](Invocation& call) -> Value { return whole::count_of(shape_of(call), call.span()); });
+  catalogue.add_for_array_functions({"array attribute.dtype"}, [](Invocation& call) -> Value {
+    return {Named{"np." + ir::to_string(whole::array_in(call.variadic(1, 1)[0])->type)},
+            call.span()};
+  });
+  catalogue.add_for_array_functions({"array of items"}, [](Invocation& call) {
+    return frontend::call(call.cx, {Named{"np.stack"}, call.span()}, call.arguments);
+  });
   catalogue.add_for_array_functions({"np.ndim"}, [=](Invocation& call) -> Value {
     return ir::integer(shape_of(call).size(), call.span());
   });
