@@ -12,6 +12,7 @@ PARTS = {
     "suite": "suite.main",
     "polybench": "polybench.main",
     "launches": "overheads.launches",
+    "solvers": "overheads.solvers",
     "headers": "overheads.headers",
 }
 

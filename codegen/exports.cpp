@@ -131,7 +131,8 @@ std::vector<Export> find_exports(const Module& module) {
   }
   for (std::size_t i = 0; i < module.functions.size(); ++i) {
     const auto id = static_cast<FunctionId>(i);
-    if (module[id].kind != FunctionKind::Launcher || module[id].internal) continue;
+    if (module[id].kind != FunctionKind::Launcher || module[id].internal || module[id].is_called)
+      continue;
     const auto owner = owners.find(id);
     if (owner != owners.end() && owner->second->workunits[0].launcher != id) continue;
     Export next = owner != owners.end() ? export_of(module, *owner->second) : export_of(module, id);

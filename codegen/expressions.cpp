@@ -58,7 +58,7 @@ Code Expressions::loose(const Expr& expr) {
                             [&](const Binary& op) { return binary(expr, op.op); },
                             [&](const Cast&) { return cast(expr); },
                             [&](const Select&) { return select(expr); },
-                            [&](const Math& op) { return math(expr, op.function); },
+                            [&](const Math& op) { return math(expr, op); },
                             [&](const Call& op) { return typed(function_call(expr, op.function)); },
                             [&](const External& op) { return typed(external_call(expr, op)); },
                             [&](const Intrinsic& op) { return intrinsic(expr, op.builtin); },
@@ -232,12 +232,16 @@ std::string Expressions::placeholder(char letter, const Expr& expr) const {
   return outline_.type_name(type.element());
 }
 
-Code Expressions::math(const Expr& expr, MathFunction function) {
+Code Expressions::math(const Expr& expr, const Math& op) {
   std::vector<std::string> operands;
   for (const Expr& operand : expr.operands()) operands.push_back(exact(operand).whole());
-  const bool is_fast = float_mode_ == FloatMode::Fast && has_vector_version(function) &&
-                       is_float(expr.type().scalar());
-  return {call(fmt::format("pk::{}{}", is_fast ? "fast::" : "", name_of(function)), operands),
+  const bool is_fast =
+      (float_mode_ == FloatMode::Fast || (op.in_vectors && float_mode_ != FloatMode::Strict)) &&
+      has_vector_version(op.function) && is_float(expr.type().scalar());
+  const bool may_multiply = is_fast && op.in_vectors && op.function == MathFunction::Pow;
+  return {call(fmt::format("pk::{}{}", is_fast ? "fast::" : "",
+                           may_multiply ? "power" : name_of(op.function)),
+               operands),
           Precedence::Postfix, held_as(expr.type())};
 }
 

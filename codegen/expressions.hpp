@@ -43,7 +43,7 @@ class Expressions {
   std::string external_call(const ir::Expr& expr, const ir::External& callee);
   std::string atomic(const ir::Expr& expr, ir::AtomicOp op);
   Code intrinsic(const ir::Expr& expr, ir::Builtin builtin);
-  Code math(const ir::Expr& expr, ir::MathFunction function);
+  Code math(const ir::Expr& expr, const ir::Math& op);
   Code lambda(const ir::Expr& expr, std::string_view capture);
   Code builtin_operand(const ir::Expr& operand, ir::Builtin builtin);
   std::string placeholder(char letter, const ir::Expr& expr) const;

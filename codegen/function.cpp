@@ -47,6 +47,12 @@ void FunctionWriter::write_definition() {
   out_.comments(function_.comments);
   signature(" {");
   out_.indent(1);
+  const auto holds_policy = [&](const Stmt& stmt) {
+    return stmt.as<Declare>() != nullptr && module_[stmt.as<Declare>()->symbol].type.is_policy();
+  };
+  if (function_.dataflow && has_statement(function_.body, holds_policy))
+    out_.line("using Space [[maybe_unused]] = pk::SpaceOf<" +
+              variables_[function_.parameters[0]].generic + ">;");
   write_check();
   write_general("");
   write_versions("", "");

@@ -50,18 +50,21 @@ constexpr std::array parts = {
          "shift_right true_divide "},
     Part{"schedules/accesses",
          " is_beyond_caches keep_scalar prefetch read_only slice_bound stream to_next_line "},
+    Part{"schedules/blas", " blas "},
+    Part{"schedules/dataflow/crew", " CrewOf as_one_kernel in_crew suits_one_kernel "},
     Part{"schedules/dataflow/local_arrays",
          " SharedView dense_window empty_array is_assigned is_dense local_array release stride "
          "window "},
     Part{"schedules/dataflow/storage",
-         " disjoint fetch footprints private_array range_in require_extent "
+         " SpaceOf disjoint fetch footprints md_range_in teams_in private_array range_in "
+         "require_extent "
          "runs_on_host "},
     Part{"schedules/footprint", " overlap overlap_partly "},
     Part{"schedules/one_pass", " scan_in_one_pass "},
     Part{"schedules/products", " MultiplyAdd in_tiles "},
     Part{"schedules/shares", " in_lanes in_shares in_turns rows_that_fit "},
     Part{"schedules/teams",
-         " TeamOf as_one_team domain fits_one_team large_teams resident_teams team_array "
+         " TeamOf domain large_teams resident_teams team_array "
          "warp_array warps "},
     Part{"schedules/versions", " can_reschedule may_wait runs_in_order "},
     Part{"schedules/walk", " Along Operations is_column_major ran_in_place walk "},

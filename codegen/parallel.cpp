@@ -329,8 +329,8 @@ void FunctionWriter::write_members(const Parallel& launch, const Home& home) {
 }
 
 void FunctionWriter::write(const Parallel& parallel) {
-  if (parallel.level == Level::Host || parallel.schedule == Schedule::OneTeam ||
-      parallel.schedule == Schedule::Product)
+  if (parallel.level == Level::Host || parallel.schedule == Schedule::OneKernel ||
+      parallel.schedule == Schedule::Crew || parallel.schedule == Schedule::Product)
     return call_leaf(parallel);
   const Reduction reduction = prepare_reduction(parallel);
   if (parallel.level == Level::Launch) {

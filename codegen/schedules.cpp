@@ -16,12 +16,17 @@ namespace {
 
 std::string leaf_name(Schedule schedule) {
   switch (schedule) {
-    case Schedule::OneTeam: return "pk::as_one_team";
+    case Schedule::OneKernel: return "pk::as_one_kernel";
+    case Schedule::Crew: return "pk::in_crew";
     case Schedule::Product: return "pk::in_tiles";
     case Schedule::Shares: return "pk::in_shares";
     case Schedule::Turns: return "pk::in_turns";
     default: return "pk::in_lanes";
   }
+}
+
+bool is_within_worker(const Parallel& parallel) {
+  return parallel.schedule == Schedule::Lanes || parallel.schedule == Schedule::Crew;
 }
 
 /// A worker that has copies of the variables around it can keep them in registers.
@@ -34,7 +39,7 @@ bool can_copy_variables(const Parallel& parallel, const Module& module) {
     }
   });
   for (const Accumulator& partial : parallel.accumulators) outer.erase(partial.symbol);
-  return parallel.schedule != Schedule::Lanes && outer.empty();
+  return !is_within_worker(parallel) && outer.empty();
 }
 
 }  // namespace
@@ -99,7 +104,7 @@ void FunctionWriter::write_launch(const Parallel& parallel, Launch launch,
 
 void FunctionWriter::call_leaf(const Parallel& parallel) {
   std::vector<std::string> leading;
-  if (parallel.schedule != Schedule::Lanes) leading.push_back(string_literal(parallel.label));
+  if (!is_within_worker(parallel)) leading.push_back(string_literal(parallel.label));
   for (const Expr& operand : parallel.domain)
     leading.push_back(expressions_.loose(operand).whole());
   variables_.open_block();
@@ -108,7 +113,7 @@ void FunctionWriter::call_leaf(const Parallel& parallel) {
     const Type& type = module_[index].type;
     parameters.push_back(parameter(
         index, type.is(TypeKind::Team)
-                   ? "const pk::TeamOf<" + variables_[function_.parameters[0]].generic + ">&"
+                   ? "const pk::CrewOf<" + variables_[function_.parameters[0]].generic + ">&"
                    : "const " + outline_.type_name(type)));
   }
   std::vector<std::string> reducers;

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
+#include <sstream>
 #include <stdexcept>
 
 #include "frontend/dialects/dace/programs.hpp"
@@ -15,6 +17,8 @@
 #include "frontend/lower/captures.hpp"
 #include "frontend/lower/expressions.hpp"
 #include "frontend/lower/functions.hpp"
+#include "frontend/lower/sequences.hpp"
+#include "frontend/lower/whole/calls.hpp"
 #include "frontend/state/array_function.hpp"
 #include "frontend/types/matching.hpp"
 
@@ -130,8 +134,23 @@ class LiveLaunch {
             [=](SymbolId a, SymbolId b) { return object(a).memory.may_meet(object(b).memory); }};
   }
 
+  /// Its one argument names the fields that it assigns to. It gives their final values.
+  Value run_main(const Closure& main, const Arguments& given) {
+    const Span span = given.span;
+    std::istringstream words(cx_.known_text(given.keywords.at(0).second).value());
+    const std::vector<std::string> names(std::istream_iterator<std::string>{words}, {});
+    world_.open_fields(interpreter_.attribute(request_.workunit, "__self__"), names, span);
+    const Value result = whole::call_inline(cx_, main, {span});
+    if (!result.is("None")) cx_.unsupported(result.span, "a main method that gives a value");
+    Values fields;
+    for (const std::string& name : names) fields.push_back(world_.open_field(name, span));
+    return fields.empty() ? result : tuple_of(cx_, fields, span);
+  }
+
   const Frame& jit_function(const Closure& closure, const Arguments& given) {
-    return pykokkos::jit_function_for(cx_, closure, request_.policy, given.span, [&] {
+    return pykokkos::jit_function_for(cx_, closure, request_.policy, given.span, "", [&] {
+      if (role_of(cx_, closure.definition->decorators, closure.scope) == "pk.main")
+        return run_main(closure, given);
       Arguments arguments{given.span};
       for (auto [name, value] : given.keywords) {
         if (const auto* variable =
@@ -148,7 +167,7 @@ class LiveLaunch {
           arguments.keywords.emplace_back(name, value);
         }
       }
-      return arguments;
+      return whole::call_inline(cx_, closure, arguments);
     });
   }
 

@@ -69,6 +69,7 @@ struct Select {};
 
 struct Math {
   MathFunction function;
+  bool in_vectors = false;  // It may be a version for vector lanes, as under FloatMode::Fast.
 };
 
 /// One operand for each parameter, of its type. That of a reference parameter is a place.

@@ -72,6 +72,8 @@ struct Function {
 
   /// One schedule of a launcher, which only that calls. It has any number of launches.
   bool internal = false;
+  /// A launcher that an array function calls. What is known of that one's call does not hold here.
+  bool is_called = false;
 
   /// A faster schedule with the launcher's own result, for some of its calls.
   struct Version {

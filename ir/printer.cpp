@@ -12,9 +12,9 @@ namespace {
 constexpr std::array pattern_names = {"for", "reduce", "scan"};
 constexpr std::array level_names = {"launch",      "team_thread",    "thread_vector",
                                     "team_vector", "team_thread_md", "host"};
-constexpr std::array schedule_names = {"written", "brief",    "walk",    "one pass",
-                                       "teams",   "one team", "product", "split",
-                                       "shares",  "turns",    "lanes"};
+constexpr std::array schedule_names = {"written", "brief",      "walk",    "one pass",
+                                       "teams",   "one kernel", "product", "crew",
+                                       "split",   "shares",     "turns",   "lanes"};
 constexpr std::array kind_names = {"host", "launcher", "device"};
 
 template <class Names, class Enum>

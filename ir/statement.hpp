@@ -123,13 +123,16 @@ enum class Schedule {
             // changes fastest, and that of one with which it forms tiles, or its own again.
   OnePass,  // A scan that reads memory once.
   Teams,    // The policy is the scheduler's, and fits the body.
-  OneTeam,  // A space. The index is the Team.
+  // A space, and the most points that one of its loops has. All its threads run at once, and the
+  // index is the Team of them all: the crew.
+  OneKernel,
   // A space; the bounds of the rows i and of the steps k; then Lambdas: the first and last column
   // of row i, left(i, k), right(k, j), a sum's start(i, j), and its step(sum, left, right). A
   // column that is the same in all rows is a plain value. The indices are i, j and the finished
   // sum.
   Product,
 
+  Crew,   // At Level::TeamThread, in a OneKernel. Only a reduction ends in a barrier.
   Split,  // A reduction at Level::ThreadVector, with several partial results in each lane.
 
   // At Level::Host.

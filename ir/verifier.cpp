@@ -20,13 +20,14 @@ struct Form {
   std::optional<Level> level;
   std::size_t operands;  // Of the domain, unless 0.
 };
-constexpr std::array<Form, 11> forms = {{{std::nullopt, 0},
+constexpr std::array<Form, 12> forms = {{{std::nullopt, 0},
                                          {Level::Launch, 1},
                                          {Level::Launch, 3},
                                          {Level::Launch, 1},
                                          {Level::Launch, 1},
-                                         {Level::Launch, 1},
+                                         {Level::Launch, 2},
                                          {Level::Launch, 11},
+                                         {Level::TeamThread, 3},
                                          {Level::ThreadVector, 3},
                                          {Level::Host, 4},
                                          {Level::Host, 5},

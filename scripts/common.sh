@@ -49,7 +49,7 @@ make_venv() {
 
 configure() {
   install_packages ca-certificates cmake g++ libfmt-dev libgmock-dev libgtest-dev \
-    libutf8proc-dev libxxhash-dev ninja-build python3-dev python3-venv \
+    libutf8proc-dev libxxhash-dev ninja-build python3-dev python3-venv 'libopenblas0-openmp?' \
     'libclang-19-dev?' 'libclang-common-19-dev?' 'libclang-cpp19-dev?' 'libomp-19-dev?' \
     'llvm-19-dev?'
   make_venv

@@ -3,6 +3,7 @@
 
 #include "frontend/live/world.hpp"
 #include "frontend/lower/annotations.hpp"
+#include "frontend/lower/bindings.hpp"
 #include "frontend/lower/calls.hpp"
 #include "frontend/lower/captures.hpp"
 #include "frontend/lower/classes.hpp"
@@ -197,7 +198,8 @@ Value World::field(ObjectId owner, const std::string& stored_as, const std::stri
   const bool is_enumerator = holder.kind == Kind::Member ||
                              (holder.kind == Kind::Class && lists(holder.switches, "integers"));
   Reading reading{name, span, is_enumerator, lists(holder.atomic, stored_as)};
-  if (selves_.contains(owner) && interpreter_[id].type.is(TypeKind::Number)) {
+  if (selves_.contains(owner) && interpreter_[id].type.is(TypeKind::Number) &&
+      !cx_.takes_arrays_whole()) {
     const Fields& fields = fields_of(owner, span);
     // Python never evaluates these annotations, so they may be anything.
     const Override quiet(cx_.diagnostics, Diagnostics{});
@@ -208,7 +210,34 @@ Value World::field(ObjectId owner, const std::string& stored_as, const std::stri
       });
     }
   }
-  return value_of(id, reading);
+  if (!is_open(owner, stored_as)) return value_of(id, reading);
+  const Expr value = *open_field(stored_as, span).as<Expr>();
+  return reading.annotation.is(TypeKind::Number) ? convert(cx_, value, reading.annotation) : value;
+}
+
+void World::open_fields(ObjectId owner, const std::vector<std::string>& names, Span span) {
+  opened_ = owner;
+  open_scope_ = &cx_.add_scope("open fields", open_names_, cx_.scope);
+  const Override inside(cx_.scope, open_scope_);
+  for (const std::string& name : names) {
+    open_names_.bindings[name] = 2;
+    cx_.knowledge.habits.rebound_from_afar.insert(name);
+    merge(cx_, *open_scope_, name);
+    const Reading reading{.name = name, .span = span, .variable = true};
+    assign_name(cx_, name, value_of(interpreter_.attribute(owner, name), reading), span);
+  }
+}
+
+Value World::open_field(const std::string& name, Span span) {
+  return read_binding(cx_, *open_scope_, name, span);
+}
+
+bool World::Namespace::assign_attribute(Context& cx, const std::string& name, const Value& value,
+                                        Span span) const {
+  if (!world_.is_open(id_, name) || !cx.takes_arrays_whole()) return false;
+  const Override inside(cx.scope, world_.open_scope_);
+  assign_name(cx, name, number_of(cx, value), span);
+  return true;
 }
 
 Values World::members_of(ObjectId enumeration, Span span) {

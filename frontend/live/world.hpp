@@ -38,6 +38,10 @@ class World {
   /// The precision in the methods of `instance`, if a field decides it.
   std::optional<Scalar> precision_of(ObjectId instance, Span span);
 
+  /// Makes variables of these fields, to which the array function being lowered may then assign.
+  void open_fields(ObjectId owner, const std::vector<std::string>& names, Span span);
+  Value open_field(const std::string& name, Span span);
+
   /// The object behind a variable of the host.
   std::optional<ObjectId> source_of(SymbolId variable) const;
 
@@ -51,6 +55,9 @@ class World {
   Value module_member(ObjectId module, const std::string& name, Span span);
   Values items(ObjectId sequence, const Reading& reading);
   bool holds_data(ObjectId id, int depth);
+  bool is_open(ObjectId owner, const std::string& name) const {
+    return owner == opened_ && open_names_.contains(name);
+  }
   Value attribute(ObjectId owner, const std::string& name, Span span);
   Value field(ObjectId owner, const std::string& stored_as, const std::string& name, Span span);
 
@@ -81,6 +88,9 @@ class World {
   std::map<ObjectId, const Class*> classes_;
   std::map<const syntax::Stmt*, Class> method_owners_;
   std::map<ObjectId, Fields> fields_;
+  std::optional<ObjectId> opened_;  // The owner of the open fields.
+  Locals open_names_;
+  Scope* open_scope_ = nullptr;
   std::set<ObjectId> selves_;  // The instances whose methods are used, so whose annotations count.
 };
 
@@ -95,6 +105,8 @@ class World::Namespace : public Entity {
   std::string description() const override;
   std::string key() const override;
   std::optional<Value> attribute(Context& cx, const std::string& name, Span span) const override;
+  bool assign_attribute(Context& cx, const std::string& name, const Value& value,
+                        Span span) const override;
   std::optional<Value> call(Context& cx, const Arguments& arguments) const override;
   std::optional<Type> as_type(Context& cx) const override;
   std::optional<Value> read(Context& cx, Span span) const override;

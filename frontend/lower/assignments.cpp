@@ -10,6 +10,7 @@
 #include "frontend/lower/atomics.hpp"
 #include "frontend/lower/bindings.hpp"
 #include "frontend/lower/block_scopes.hpp"
+#include "frontend/lower/calls.hpp"
 #include "frontend/lower/classes.hpp"
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/elements.hpp"
@@ -23,6 +24,7 @@
 #include "frontend/lower/subscripts.hpp"
 #include "frontend/lower/whole/broadcasting.hpp"
 #include "frontend/lower/whole/stores.hpp"
+#include "frontend/state/array_function.hpp"
 #include "frontend/types/matching.hpp"
 #include "frontend/types/promotion.hpp"
 
@@ -140,6 +142,44 @@ void unpack(Context& cx, const syntax::Expr& targets, const Value& value) {
       items[i] = snapshot(cx, items[i]);
   }
   for (std::size_t i = 0; i < items.size(); ++i) assign(cx, targets.parts[i], items[i]);
+}
+
+/// Whether a statement of the block gives the object that `name` stands for to another holder, or
+/// takes it from one.
+bool has_second_holder(const syntax::Block& body, const std::string& name) {
+  const std::function<bool(const syntax::Expr&)> is_bare = [&](const syntax::Expr& expr) {
+    if (expr.is(ExprKind::Name)) return expr.text == name;
+    return (expr.is_sequence() || expr.is(ExprKind::Call)) &&
+           std::ranges::any_of(expr.parts, is_bare);
+  };
+  bool found = false;
+  syntax::walk(body, [&](const syntax::Stmt& stmt) {
+    if (!stmt.is(StmtKind::Assign)) return;
+    const syntax::Expr& value = stmt.exprs.back();
+    const bool binds_it = std::any_of(stmt.exprs.begin(), stmt.exprs.end() - 1, is_bare);
+    const auto is_name = [](const syntax::Expr& part) { return part.is(ExprKind::Name); };
+    const bool takes_name = is_name(value) || value.is(ExprKind::Attribute) ||
+                            (value.is_sequence() && std::ranges::any_of(value.parts, is_name));
+    found |= binds_it ? takes_name || stmt.exprs.size() > 2
+                      : is_bare(value) && !value.is(ExprKind::Call);
+  });
+  return found;
+}
+
+/// `name.shape = shape` is `name = name.reshape(shape)`, where nothing else can see the array.
+void assign_shape(Context& cx, const syntax::Expr& target, const Value& array, const Value& shape) {
+  const syntax::Expr& name = target.parts[0];
+  const std::vector<const syntax::Function*>& callers = cx.frame->arrays->callers;
+  if (target.text != "shape" || !name.is(ExprKind::Name) || callers.empty() ||
+      !cx.scope->locals->bindings.contains(name.text) ||
+      cx.scope->locals->parameters.contains(name.text) ||
+      has_second_holder(callers.back()->body, name.text)) {
+    cx.refuse(Diag::Unsupported, target.span,
+              "this array's '{}' cannot be assigned to; use reshape, or a new array", target.text);
+  }
+  assign_name(cx, name.text,
+              call(cx, attribute(cx, array, "reshape", target.span), {target.span, {shape}}),
+              target.span);
 }
 
 void lower_annotated(Context& cx, const syntax::Stmt& stmt) {
@@ -303,9 +343,7 @@ void assign(Context& cx, const syntax::Expr& target, const Value& given) {
     return store(cx, expr_of(cx, place), value, target.span);
   }
   const Value object = lower_after(cx, target.parts[0], value);
-  if (whole::array_in(object) != nullptr)
-    cx.refuse(Diag::Unsupported, target.span,
-              "an array's '{}' cannot be assigned to; use reshape, or a new array", target.text);
+  if (whole::array_in(object) != nullptr) return assign_shape(cx, target, object, value);
   if (is_record(cx, object) || is_record_array(cx, object))
     return store(cx, expr_of(cx, attribute(cx, object, target.text, target.span)), value,
                  target.span);

@@ -261,6 +261,8 @@ Value read_binding(Context& cx, Scope& scope, const std::string& name, Span span
     return reach(cx, {binding.cell, {}, cx.module[binding.cell->symbol].type}, span);
   if (binding.is_alias) return read_alias(cx, binding, name, span);
   if (const auto* constant = binding.value->as<Expr>()) return localised(cx, *constant, span);
+  if (foreign && whole::holds_array(*binding.value))
+    return whole::seen_by_kernel(cx, *scope.frame, *binding.value, name, span);
   if (foreign && mentions_run_time(cx, *binding.value))
     cx.unsupported(span, fmt::format("using {} from another function", describe(*binding.value)));
   const bool has_variables = binding.value->is("record") && !binding.variants.empty();

@@ -330,6 +330,10 @@ Value call(Context& cx, const Value& callee, Arguments arguments) {
   }
   if (cx.declaring) throw Refusal{};
   if (const auto* closure = callee.as<Closure>()) {
+    if (const auto result =
+            cx.in_kernel() ? std::nullopt
+                           : cx.language().ask(&Dialect::call_from_host, cx, *closure, arguments))
+      return *result;
     return cx.takes_arrays_whole() ? whole::call_inline(cx, *closure, std::move(arguments))
                                    : call_function(cx, *closure, std::move(arguments));
   }

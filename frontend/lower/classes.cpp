@@ -359,6 +359,8 @@ void assign_attribute(Context& cx, const Value& object, const std::string& writt
   if (const ForeignTypes* foreign = foreign_of(cx, object))
     return foreign->assign_attribute(cx, *object.as<Expr>(), written, given, span);
   const std::string name = mangled_name(cx, written);
+  if (object.entity() != nullptr && object.entity()->assign_attribute(cx, name, given, span))
+    return;
   if (object.as<HostPath>() != nullptr || (object.entity() != nullptr && cx.module.hosted)) {
     cx.refuse(Diag::SharedWrite, span,
               "a kernel cannot assign to the field '{}'; store into a view, or use a reduction",

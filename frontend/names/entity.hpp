@@ -35,6 +35,12 @@ class Entity {
                                          Span /*span*/) const {
     return std::nullopt;
   }
+  /// Says whether it has taken the value.
+  virtual bool assign_attribute(Context& /*cx*/, const std::string& /*name*/,
+                                const Value& /*value*/, Span /*span*/) const {
+    return false;
+  }
+
   /// The names of the fields of a named tuple, or of an array's records, in order.
   virtual std::vector<std::string> field_names() const { return {}; }
   /// How many axes it has, if it is an array of records.

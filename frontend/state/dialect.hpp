@@ -58,6 +58,12 @@ class Dialect {
 
   // ---- Functions and objects ----
 
+  /// The result of a call by host code, if the function is not an ordinary one.
+  virtual std::optional<Value> call_from_host(Context& /*cx*/, const Closure& /*function*/,
+                                              const Arguments& /*arguments*/) const {
+    return std::nullopt;
+  }
+
   /// May refuse to pass a value to this parameter of a function whose annotations convert.
   virtual void check_parameter(Context& /*cx*/, const syntax::Parameter& /*parameter*/,
                                Scope* /*scope*/) const {}

@@ -63,6 +63,8 @@ std::optional<Type> as_kernel_argument(const Type& type) {
   if (type.is(TypeKind::Struct) && type != any_object()) return type;
   if (const auto* array = type.as<ir::ArrayType>())
     return ir::ViewType{array->element, array->rank, array->atomic};
+  if (const auto* view = type.as<ir::ViewType>())  // An array function's.
+    return ir::ViewType{view->element, view->rank, view->atomic, {}, view->is_list};
   if (type.is(TypeKind::List)) {
     const std::optional<Type> item =
         type.element().is(TypeKind::Array) ? std::nullopt : as_kernel_argument(type.element());
@@ -77,7 +79,7 @@ std::optional<Type> as_kernel_argument(const Type& type) {
   }
   const bool plain =
       type.is(TypeKind::Tuple) && std::ranges::all_of(type.items(), [](const Type& item) {
-        return as_kernel_argument(item) == item;
+        return !item.is(TypeKind::View) && as_kernel_argument(item) == item;
       });
   return plain ? std::optional(type) : std::nullopt;
 }

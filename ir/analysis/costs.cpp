@@ -51,8 +51,8 @@ Cost Costs::of_operation(const Expr& expr) const {
   if (const auto* math = expr.as<Math>()) {
     const bool is_cheap = is_instruction(math->function);
     cost.operations = is_cheap ? of_division : of_function;
-    vectorises =
-        vectorises && (is_cheap || (has_vector_library && has_vector_version(math->function)));
+    vectorises = vectorises && (is_cheap || math->in_vectors ||
+                                (has_vector_library && has_vector_version(math->function)));
   } else if (expr.is(BinaryOp::Power) && !is_square(expr)) {
     cost.operations = of_function;
     vectorises = has_vector_library;

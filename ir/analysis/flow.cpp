@@ -112,7 +112,10 @@ class Flow {
       if (root && expr.effect() == Effect::Writes) changed.push_back(*root);
     }
     Known result;
-    if (own != nullptr && matters(own->function)) result = enter(own->function, arguments, changed);
+    // A launcher answers for its own subscripts.
+    if (own != nullptr && module_[own->function].kind != FunctionKind::Launcher &&
+        matters(own->function))
+      result = enter(own->function, arguments, changed);
     for (const SymbolId id : changed) set(id, {});
     return result;
   }

@@ -133,7 +133,8 @@ LaunchSites find_launch_sites(const Module& module, const KnownCall* known) {
   for (std::size_t i = 0; i < module.functions.size(); ++i) {
     const Function& function = module.functions[i];
     if (known != nullptr && function.kind == FunctionKind::Launcher) {
-      sites[static_cast<FunctionId>(i)] = {known->site};
+      sites[static_cast<FunctionId>(i)] = {function.is_called ? LaunchSite{known->site.space}
+                                                              : known->site};
     } else if (module.entry && function.kind == FunctionKind::Host) {
       const SiteFinder finder(module, function, sites);
     }

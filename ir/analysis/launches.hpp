@@ -47,6 +47,11 @@ struct KnownCall {
   bool is_on_host() const { return site.space < Space::Cuda; }
 };
 
+/// The call, unless it says nothing of this function's arguments.
+inline const KnownCall* known_to(const Function& function, const KnownCall* known) {
+  return function.is_called ? nullptr : known;
+}
+
 /// None for a launcher whose callers are unknown.
 using LaunchSites = std::unordered_map<FunctionId, std::vector<LaunchSite>>;
 LaunchSites find_launch_sites(const Module& module, const KnownCall* known);

@@ -1,5 +1,7 @@
 #include "ir/schedule/gather_atomics.hpp"
 
+#include <algorithm>
+
 #include "ir/schedule/updates.hpp"
 
 namespace pk2cpp::ir {
@@ -7,7 +9,9 @@ namespace pk2cpp::ir {
 void gather_atomics(Module& module, const KnownCall* known, const Sources& sources,
                     Remarks& remarks) {
   Aliasing aliasing = Aliasing::AsInCpp;
-  if (known != nullptr) aliasing = known->disjoint ? Aliasing::Excluded : Aliasing::Possible;
+  const bool is_of_all = std::ranges::none_of(module.functions, &Function::is_called);
+  if (known != nullptr)
+    aliasing = known->disjoint && is_of_all ? Aliasing::Excluded : Aliasing::Possible;
   for (Function& function : module.functions) {
     const auto is_atomic = [](const Expr& part) { return part.as<Atomic>() != nullptr; };
     if (function.kind == FunctionKind::Host || function.dataflow ||

@@ -349,7 +349,8 @@ void schedule_launches(Module& module, const KnownCall* known, const Sources& so
     const auto id = static_cast<FunctionId>(i);
     if (module[id].kind != FunctionKind::Launcher || module[id].dataflow || module[id].internal)
       continue;
-    Function scheduled = schedule::LaunchScheduler(id, known, module, sources, remarks).run();
+    Function scheduled =
+        schedule::LaunchScheduler(id, known_to(module[id], known), module, sources, remarks).run();
     module[id] = std::move(scheduled);
   }
 }

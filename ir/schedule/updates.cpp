@@ -167,7 +167,8 @@ std::optional<std::vector<Accumulator>> regroup_sums(Stmt& loop, const Draft& dr
     const Type& type = draft.module[sum].type;
     return type.is(TypeKind::Number) && only_adds_to(body, sum) &&
            (is_integer(type.scalar()) ||
-            (is_float(type.scalar()) && draft.float_mode == FloatMode::Fast));
+            (is_float(type.scalar()) &&
+             (draft.float_mode == FloatMode::Fast || loop.as<For>()->independent)));
   };
   if (sums.empty() || !std::ranges::all_of(sums, may_regroup)) return std::nullopt;
   std::vector<Accumulator> accumulators;

@@ -28,7 +28,7 @@ Expr is_negative(const Affine<Expr>& sum, Span span) {
 
 bool LaunchConditions::may_assume(FunctionId launcher, const Expr& condition) {
   if (module_[launcher].internal) return false;
-  if (known_ != nullptr) {
+  if (known_to(module_[launcher], known_) != nullptr) {
     const std::optional<Integer> value = known_->site.value_of(condition);
     return value && (value >= 0 || known_->is_empty);
   }
@@ -43,7 +43,9 @@ std::vector<Affine<Expr>> LaunchConditions::still_open(FunctionId launcher,
   const std::vector<LaunchSite>& sites = sites_of(launcher);
   for (const Expr& condition : conditions) {
     const auto meets = [&](const LaunchSite& site) { return site.value_of(condition) >= 0; };
-    if (known_ == nullptr && !sites.empty() && std::ranges::all_of(sites, meets)) continue;
+    if (known_to(module_[launcher], known_) == nullptr && !sites.empty() &&
+        std::ranges::all_of(sites, meets))
+      continue;
     const Affine<Expr> sum = affine_of(condition);
     const auto like = std::ranges::find_if(
         open, [&](const Affine<Expr>& other) { return (other - sum).terms.empty(); });
@@ -60,7 +62,7 @@ void LaunchConditions::assume(FunctionId launcher, const std::vector<Affine<Expr
                               const std::function<Function()>& general) {
   const Span span = module_[launcher].span;
   for (const Affine<Expr>& condition : conditions) {
-    if (known_ != nullptr) {
+    if (known_to(module_[launcher], known_) != nullptr) {
       known_->assume_not_negative(to_expr(condition, span));
       continue;
     }

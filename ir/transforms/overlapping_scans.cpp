@@ -77,9 +77,10 @@ Function in_one_pass(Function function, Module& module) {
 }  // namespace
 
 void guard_overlapping_scans(Module& module, const KnownCall* known) {
-  const std::size_t count = known != nullptr && known->disjoint ? 0 : module.functions.size();
+  const std::size_t count = module.functions.size();
   for (std::size_t i = 0; i < count; ++i) {
     const auto id = static_cast<FunctionId>(i);
+    if (known_to(module[id], known) != nullptr && known->disjoint) continue;
     if (module[id].kind != FunctionKind::Launcher || module[id].internal ||
         find_scan(module[id]) == module[id].body.end())
       continue;

@@ -37,7 +37,7 @@ bool is_decided(const Expr& check, const Function& launcher, const KnownCall& kn
 
 void drop_decided_row_checks(Module& module, const KnownCall& known) {
   for (Function& launcher : module.functions) {
-    if (launcher.kind != FunctionKind::Launcher) continue;
+    if (launcher.kind != FunctionKind::Launcher || launcher.is_called) continue;
     rewrite_blocks(launcher.body, [&](Block& block) {
       Block kept;
       for (Stmt& stmt : block) {

@@ -262,7 +262,7 @@ void protect_shared_elements(Module& module, LaunchConditions& conditions, const
     if (module[id].kind != FunctionKind::Launcher ||
         std::ranges::none_of(module[id].body, is_launch))
       continue;
-    SharingFinder finder(id, module, conditions, known);
+    SharingFinder finder(id, module, conditions, known_to(module[id], known));
     Remarks unseen;
     const std::set<Span> updates =
         finder.find_shared_updates(module[id].internal ? unseen : remarks, diagnostics);
@@ -271,7 +271,7 @@ void protect_shared_elements(Module& module, LaunchConditions& conditions, const
       shared[function].insert(updates.begin(), updates.end());
   }
   for (const auto& [id, spans] : shared)
-    make_shared_atomic(module[id], spans, known, module, diagnostics);
+    make_shared_atomic(module[id], spans, known_to(module[id], known), module, diagnostics);
 }
 
 }  // namespace pk2cpp::ir

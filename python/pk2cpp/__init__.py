@@ -153,7 +153,7 @@ if _typing.TYPE_CHECKING:
     from ._runtime.extensions import compile_into_module
     from ._language.include import include
     from . import kokkos_manager
-    from ._interpreter.pykokkos.workloads import execute
+    from ._launching.workloads import execute
 
     _math: _typing.Callable[..., _typing.Any] = abs
     asin = acos = atan = atan2 = sinh = cosh = asinh = acosh = atanh = expm1 = pow = rsqrt = _math
@@ -162,7 +162,7 @@ if _typing.TYPE_CHECKING:
 else:
     _MODULES = {
         "compile_into_module": "._runtime.extensions",
-        "execute": "._interpreter.pykokkos.workloads",
+        "execute": "._launching.workloads",
         "include": "._language.include",
     }
 

@@ -48,6 +48,8 @@
 #include <pk2cpp/programs/program.hpp>
 #include <pk2cpp/programs/strings.hpp>
 #include <pk2cpp/schedules/accesses.hpp>
+#include <pk2cpp/schedules/blas.hpp>
+#include <pk2cpp/schedules/dataflow/crew.hpp>
 #include <pk2cpp/schedules/dataflow/local_arrays.hpp>
 #include <pk2cpp/schedules/dataflow/storage.hpp>
 #include <pk2cpp/schedules/one_pass.hpp>

@@ -1,4 +1,4 @@
-"""Holds a launch to what its kernel does when CPython calls it."""
+"""Holds compiled code to what it does when CPython calls it."""
 
 import copy
 import itertools
@@ -30,3 +30,21 @@ def _assert_close(found, expected, rtol, name):
         _assert_close(found[field], expected[field], rtol, f"{name}[{field!r}]")
     if not found.dtype.names:
         np.testing.assert_allclose(found, expected, rtol=rtol, atol=rtol, err_msg=name)
+
+
+def assert_same(found, expected):
+    if isinstance(expected, tuple):
+        for one, other in zip(found, expected, strict=True):
+            assert_same(one, other)
+    elif expected is None:
+        assert found is None
+    else:
+        rtol = 1e-5 if np.result_type(expected) in (np.float32, np.complex64) else 1e-10
+        np.testing.assert_allclose(found, expected, rtol=rtol, atol=rtol, strict=True)
+
+
+def assert_jit_agrees(function, *arguments):
+    """Holds a function under pk.jit to itself in CPython, in its results and its arguments."""
+    own = copy.deepcopy(arguments)
+    assert_same(pk.jit(function)(*arguments), function(*own))
+    assert_same(arguments, own)

@@ -1,31 +1,13 @@
 """Whole functions under pk.jit give what NumPy gives."""
 
-import copy
 import dataclasses
 import gc
 
 import numpy as np
 import pytest
-from agreement import random
+from agreement import assert_jit_agrees, assert_same, random
 
 import pk2cpp as pk
-
-
-def assert_same(found, expected):
-    if isinstance(expected, tuple):
-        for one, other in zip(found, expected, strict=True):
-            assert_same(one, other)
-    elif expected is None:
-        assert found is None
-    else:
-        rtol = 1e-5 if np.result_type(expected) in (np.float32, np.complex64) else 1e-10
-        np.testing.assert_allclose(found, expected, rtol=rtol, atol=rtol, strict=True)
-
-
-def assert_agrees(function, *arguments):
-    own = copy.deepcopy(arguments)
-    assert_same(pk.jit(function)(*arguments), function(*own))
-    assert_same(arguments, own)
 
 
 def slices(a, v):
@@ -186,7 +168,7 @@ def helpers(a, v):
     ],
 )
 def test_agrees_with_numpy(function):
-    assert_agrees(function, random(7, 6), random(6))
+    assert_jit_agrees(function, random(7, 6), random(6))
 
 
 @pytest.mark.parametrize("count", [0, 1, 1024, 5000])
@@ -194,15 +176,53 @@ def test_long_selections_and_running_totals_keep_their_order(count):
     def scans(v):
         return v[v > 1], np.flatnonzero(v > 3), np.cumsum(v), np.cumsum(v[::-2] > 0)
 
-    assert_agrees(scans, random(count))
+    assert_jit_agrees(scans, random(count))
 
 
 def test_an_extreme_is_nan_if_any_element_is():
     def extremes(v):
         return v.max(), v.argmin()
 
-    assert_agrees(extremes, np.array([1, np.nan, -np.inf, np.nan]))
-    assert_agrees(extremes, np.array([1, np.inf, -np.inf, 0]))
+    assert_jit_agrees(extremes, np.array([1, np.nan, -np.inf, np.nan]))
+    assert_jit_agrees(extremes, np.array([1, np.inf, -np.inf, 0]))
+
+
+def resampling(a, v):
+    holes = np.where(a > 0.5, np.nan, a)
+    return (
+        np.tile(v, 2),
+        np.tile(a, (2, 3)),
+        np.kron(a[:2], a[2:5, :2]),
+        np.interp(a, np.arange(len(v)) / 4 - 1, v),
+        np.polyval(v, a),
+        np.trapezoid(a, v),
+        np.corrcoef(a),
+        np.nanmax(holes, 0),
+        np.nanmin(holes),
+        a[1:2, 1].item(),
+        a.sum().astype(np.int32).item(),
+    )
+
+
+def test_resampling_functions_agree_with_numpy():
+    assert_jit_agrees(resampling, random(7, 6), random(6))
+
+
+def test_a_shape_is_assigned_only_where_nothing_else_sees_it():
+    def flattened(a):
+        b = a + 1
+        b.shape = a.size
+        return b
+
+    def shared(a):
+        b = a + 1
+        c = b
+        b.shape = a.size
+        return c
+
+    assert_jit_agrees(flattened, random(3, 4))
+    with pytest.raises(pk.TranslationError, match="use reshape"):
+        pk.jit(shared)(random(3, 4))
 
 
 def test_arguments_may_overlap():
@@ -302,7 +322,7 @@ def test_what_is_not_supported_is_refused_at_its_line():
     def spectrum(v):
         return np.fft.fft(v)
 
-    with pytest.raises(pk.TranslationError, match=r"test_jit.py:\d+:16: error: .*fft"):
+    with pytest.raises(pk.TranslationError, match=r"test_jit.py:\d+:16: error: .*fft.*np.convolve"):
         spectrum(random(4))
 
 

@@ -109,3 +109,71 @@ def test_a_workload_prints_what_its_translation_does(name):
     command = [sys.executable, "-m", "pk2cpp", GOLDEN / f"{name}.py"]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     assert output == (GOLDEN / f"{name}.out").read_text()
+
+
+@pk.workload
+class Decay:
+    def __init__(self, steps):
+        self.steps: int = steps
+        self.rate: float = 1.0
+        self.total: float = 0
+        self.x: pk.View1D[pk.double] = pk.array(np.ones(4))
+
+    @pk.main
+    def run(self) -> None:
+        for step in range(self.steps):
+            self.rate = 1 / (step + 2)
+            pk.parallel_for(4, self.scale)
+        self.total = pk.parallel_reduce(4, self.count)
+
+    @pk.workunit
+    def scale(self, i: int):
+        self.x[i] *= self.rate
+
+    @pk.workunit
+    def count(self, i: int, total: pk.Acc[int]):
+        total += i
+
+
+@pk.workload
+class Doubling:
+    def __init__(self, steps):
+        self.steps: int = steps
+        self.value: int = 1
+
+    @pk.main
+    def run(self) -> None:
+        for _ in range(self.steps):
+            self.value *= 2
+
+
+def lines_run_in_cpython(workload):
+    lines = []
+
+    def trace(frame, event, _argument):
+        lines.extend([frame.f_lineno] * (event == "line"))
+        return (
+            trace
+            if frame.f_code.co_name == "run" and frame.f_code.co_filename == __file__
+            else None
+        )
+
+    sys.settrace(trace)
+    try:
+        pk.execute(pk.Default, workload)
+    finally:
+        sys.settrace(None)
+    return lines
+
+
+def test_a_main_with_a_loop_is_compiled_and_its_kernels_see_its_fields():
+    decay = Decay(3)
+    assert lines_run_in_cpython(decay) == []
+    assert (decay.rate, repr(decay.total)) == (0.25, "6.0")
+    np.testing.assert_allclose(decay.x, 1 / 24)
+
+
+def test_a_plain_loop_goes_back_to_cpython_for_large_integers():
+    small, large = Doubling(40), Doubling(100)
+    assert lines_run_in_cpython(small) == [] and lines_run_in_cpython(large) != []
+    assert (small.value, large.value) == (2**40, 2**100)

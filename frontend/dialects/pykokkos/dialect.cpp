@@ -3,6 +3,7 @@
 #include "frontend/dialects/common/casts.hpp"
 #include "frontend/dialects/common/math.hpp"
 #include "frontend/dialects/pykokkos/annotations.hpp"
+#include "frontend/dialects/pykokkos/array_functions.hpp"
 #include "frontend/dialects/pykokkos/atomics.hpp"
 #include "frontend/dialects/pykokkos/launchers.hpp"
 #include "frontend/dialects/pykokkos/launches.hpp"
@@ -144,6 +145,13 @@ class PyKokkosDialect final : public Dialect {
 
   bool sets_precision(const syntax::Expr& annotation) const override {
     return mentions_real(annotation);
+  }
+
+  std::optional<Value> call_from_host(Context& cx, const Closure& function,
+                                      const Arguments& arguments) const override {
+    if (role_of(cx, function.definition->decorators, function.scope) != "pk.jit")
+      return std::nullopt;
+    return call_jit_from_host(cx, function, arguments);
   }
 
   void check_parameter(Context& cx, const syntax::Parameter& parameter,

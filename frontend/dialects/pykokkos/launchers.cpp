@@ -61,6 +61,7 @@ void build_launcher(Context& cx, const Closure& workunit, const Signature& signa
   Frame& frame = *cx.frame;
   const bool teams = signature.policy.is(TypeKind::TeamPolicy);
   frame.function.has_lanes = teams && signature.policy.get<ir::TeamPolicyType>().has_vector_length;
+  frame.function.is_called = signature.is_called;
   frame.function.float_mode = declared_float_mode(cx, workunit);
   frame.function.independent = is_switched_on(cx, workunit, "independent");
   if (definition.is_lambda)
@@ -171,7 +172,7 @@ Frame& launcher_for(Context& cx, const Closure& workunit, const Signature& signa
                                 signature.label.size(), signature.label);
   for (const ir::Reducer reducer : signature.reducers)
     key += fmt::format(" r{}", static_cast<int>(reducer));
-  key += key_of(signature.accumulator);
+  key += key_of(signature.accumulator) + (signature.is_called ? "called" : "");
   for (const auto& [name, type] : signature.arguments) key += name + key_of(type);
   for (const auto& [name, value] : settings)
     key += name + key_of(value) + cx.known_text(value).value_or("");

@@ -12,7 +12,8 @@ struct Signature {
   std::vector<ir::Reducer> reducers = {};
   std::map<std::string, Type> arguments = {};
   std::string label = {};
-  Type accumulator = {};  // A small array's, if the initial value is one.
+  Type accumulator = {};   // A small array's, if the initial value is one.
+  bool is_called = false;  // By an array function.
 };
 
 /// The launches that the file's host code makes, as of the last round that ran it.

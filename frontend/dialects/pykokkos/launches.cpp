@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "frontend/dialects/pykokkos/annotations.hpp"
-#include "frontend/dialects/pykokkos/array_functions.hpp"
 #include "frontend/dialects/pykokkos/bodies.hpp"
+#include "frontend/dialects/pykokkos/inline_launches.hpp"
 #include "frontend/dialects/pykokkos/launchers.hpp"
 #include "frontend/dialects/pykokkos/nested.hpp"
 #include "frontend/dialects/pykokkos/policies.hpp"
@@ -58,11 +58,12 @@ class Launch {
     }
     const Leading leading = leading_parameters(cx_, workunit_, signature, span);
     match_arguments(leading, signature);
-    remember(signature);
+    if (cx_.frame->arrays == nullptr) remember(signature);
 
-    const Frame& launcher = launcher_for(cx_, workunit_, signature, settings_, span);
+    const Frame& launcher = find_launcher(signature);
     if (launcher.failed_result) throw Refusal{};
-    for (const Capture& capture : launcher.captures) values_.push_back(captured(capture.source));
+    for (const Capture& capture : launcher.captures)
+      values_.push_back(captured(cx_, capture.source, object_, span));
     const std::vector<SymbolId> parameters = cx_.module[launcher.id].parameters;
     const bool has_views = std::any_of(parameters.begin(), parameters.end(), [&](SymbolId symbol) {
       return cx_.module[symbol].type.is(TypeKind::View);
@@ -71,7 +72,7 @@ class Launch {
       policy_ = cx_.temporary("policy", *policy_);
     std::vector<Expr> operands = {*policy_};
     for (const Expr& value : values_)
-      operands.push_back(passed(value, cx_.module[parameters[operands.size()]]));
+      operands.push_back(passed(cx_, value, cx_.module[parameters[operands.size()]], *policy_));
     const Expr call(ir::Call{launcher.id, ir::Effect::Writes}, launcher.function.result, span,
                     std::move(operands));
     // The host receives one of Python's own numbers.
@@ -85,6 +86,13 @@ class Launch {
   }
 
  private:
+  const Frame& find_launcher(Signature signature) {
+    signature.is_called = cx_.frame->arrays != nullptr;
+    // To a kernel, the variables of an array function are the host's.
+    const Override as_host(cx_.frame->nest, Nest::Host);
+    return launcher_for(cx_, workunit_, signature, settings_, arguments_.span);
+  }
+
   [[noreturn]] void refuse(Span span, const std::string& text, Span declaration) {
     cx_.report(Diag::BadLaunch, span, text).note(declaration, "it is declared here");
     throw Refusal{};
@@ -180,19 +188,8 @@ class Launch {
       return;
     }
     const Expr& expr = *value.as<Expr>();
-    if (expr.type().is(
-            TypeKind::Object)) {  // The kernel reaches its fields, as those of a functor.
-      const Expr held = expr.as<ir::Variable>() != nullptr &&
-                                cx_.round.cell_of.contains(expr.as<ir::Variable>()->symbol)
-                            ? expr
-                            : cx_.temporary(parameter.name, expr);
-      const SymbolId symbol = held.as<ir::Variable>()->symbol;
-      Cell* const cell =
-          cx_.round.cell_of.contains(symbol)
-              ? cx_.round.cell_of.at(symbol)
-              : &cx_.round.add_cell(
-                    {fmt::format("{}({})", cx_.scope->id, value.span.begin), symbol, cx_.frame});
-      settings_.emplace(parameter.name, Value(HostPath{cell, {}, expr.type()}, value.span));
+    if (expr.type().is(TypeKind::Object)) {
+      settings_.emplace(parameter.name, Value(path_to(cx_, expr, parameter.name), value.span));
       return;
     }
     std::optional<Type> type = as_kernel_argument(expr.type());
@@ -232,33 +229,6 @@ class Launch {
       type = type->with_atomic(true);
     signature.arguments[parameter.name] = *type;
     values_.push_back(expr);
-  }
-
-  Expr captured(const HostPath& source) {
-    Expr value =
-        source.root == nullptr
-            ? *object_
-            : *reach(cx_, {source.root, {}, cx_.module[source.root->symbol].type}, arguments_.span)
-                   .as<Expr>();
-    for (const std::size_t field : source.fields) {
-      value = Expr(ir::Field{field}, *cx_.instance(value.type()).fields[field].inference.current(),
-                   arguments_.span, {value});
-    }
-    return value;
-  }
-
-  Expr passed(const Expr& value, const ir::Symbol& parameter) {
-    const Type type = parameter.type;
-    if (!type.is(TypeKind::View)) return convert(cx_, value, type);
-    if (value.type().is(TypeKind::List) && parameter.written) {
-      cx_.refuse(Diag::Aliasing, value.span(),
-                 "the kernel stores into '{}', but gets only a copy of this list; use a view",
-                 parameter.name);
-    }
-    const Builtin access = parameter.written ? Builtin::ForWriting : Builtin::ForReading;
-    return ir::intrinsic(
-        access, type, value.span(),
-        {value.type().is(TypeKind::List) ? to_array(cx_, value, type.element()) : value, *policy_});
   }
 
   Context& cx_;
@@ -363,13 +333,54 @@ Value reduce_to_array(Invocation& call, const Value& workunit, Signature signatu
   return to_array(cx, as_host_list(cx, *joined), std::nullopt);
 }
 
-Value launch(Invocation& call) {
+}  // namespace
+
+Expr captured(Context& cx, const HostPath& source, const std::optional<Expr>& object, Span span) {
+  Expr value =
+      source.root == nullptr
+          ? *object
+          : *reach(cx, {source.root, {}, cx.module[source.root->symbol].type}, span).as<Expr>();
+  for (const std::size_t field : source.fields)
+    value = Expr(ir::Field{field}, *cx.instance(value.type()).fields[field].inference.current(),
+                 span, {value});
+  return value;
+}
+
+Expr passed(Context& cx, const Expr& value, const ir::Symbol& parameter, const Expr& policy) {
+  const Type type = parameter.type;
+  if (!type.is(TypeKind::View)) return convert(cx, value, type);
+  if (value.type().is(TypeKind::View))
+    return {value.operation(), type, value.span(), value.operands()};
+  if (value.type().is(TypeKind::List) && parameter.written) {
+    cx.refuse(Diag::Aliasing, value.span(),
+              "the kernel stores into '{}', but gets only a copy of this list; use a view",
+              parameter.name);
+  }
+  const Builtin access = parameter.written ? Builtin::ForWriting : Builtin::ForReading;
+  return ir::intrinsic(
+      access, type, value.span(),
+      {value.type().is(TypeKind::List) ? to_array(cx, value, type.element()) : value, policy});
+}
+
+HostPath path_to(Context& cx, const Expr& object, const std::string& name) {
+  const bool has_cell = object.as<ir::Variable>() != nullptr &&
+                        cx.round.cell_of.contains(object.as<ir::Variable>()->symbol);
+  const SymbolId symbol =
+      (has_cell ? object : cx.temporary(name, object)).as<ir::Variable>()->symbol;
+  Cell* const cell =
+      has_cell ? cx.round.cell_of.at(symbol)
+               : &cx.round.add_cell(
+                     {fmt::format("{}({})", cx.scope->id, object.span().begin), symbol, cx.frame});
+  return {cell, {}, object.type()};
+}
+
+Value launch_from_host(Invocation& call) {
   Context& cx = call.cx;
-  if (cx.in_kernel()) return nested_parallel(call);
   if (cx.declaring) throw Refusal{};
   Values& positional = call.arguments.positional;
   Signature signature{pattern_of(call)};
-  if (!positional.empty() && (positional[0].is(TypeKind::String) || positional[0].is("None"))) {
+  if (!positional.empty() && (positional[0].is(TypeKind::String) ||
+                              positional[0].is(TypeKind::Text) || positional[0].is("None"))) {
     signature.label = cx.known_text(positional[0]).value_or("");
     positional.erase(positional.begin());
   }
@@ -395,31 +406,36 @@ Value launch(Invocation& call) {
   Value initial = option("initial_value");
   positional.erase(positional.begin(), positional.begin() + 2);
   signature.policy = policy.type();
-  const bool has_output = positional.size() == 1 && positional[0].is(TypeKind::Array) &&
+  const bool has_output = positional.size() == 1 &&
+                          (positional[0].is(TypeKind::Array) || positional[0].is(TypeKind::View)) &&
                           definition.is_lambda && signature.pattern == ir::Pattern::For;
   if (!positional.empty() && !has_output)
     name_positional(call, *workunit.as<Closure>(), signature, initial);
   if (!initial.is("None") && signature.pattern != ir::Pattern::Reduce)
     cx.refuse(Diag::BadLaunch, initial.span, "only pk.parallel_reduce takes an initial value");
   initial = hold(cx, initial);
+  if (cx.frame->arrays != nullptr && is_kernel_array(initial))
+    cx.unsupported(initial.span, "an accumulator that is an array");
   if (initial.is(TypeKind::Array))
     return reduce_to_array(call, workunit, signature, policy, *initial.as<Expr>());
   const Value result = Launch(cx, workunit, std::move(call.arguments)).lower(signature, policy);
   if (!is_kernel_array(result)) return with_initial_value(cx, result, initial, signature.reducers);
+  if (cx.frame->arrays != nullptr) cx.unsupported(call.span(), "an accumulator that is an array");
   if (!initial.is("None"))
     cx.refuse(Diag::BadLaunch, initial.span,
               "an accumulator that is an array needs an array to start from");
   return cx.module.hosted ? result : to_array(cx, as_host_list(cx, hold(cx, result)), std::nullopt);
 }
 
-}  // namespace
-
 void add_launches(Catalogue& catalogue) {
-  add_array_functions(catalogue);
+  add_inline_launches(catalogue);
   catalogue.add({"pk.parallel_for", "pk.parallel_reduce", "pk.parallel_scan"}, Where::Anywhere,
-                launch);
+                [](Invocation& call) {
+                  return call.cx.in_kernel() ? nested_parallel(call) : launch_from_host(call);
+                });
   catalogue.add({"pk.execute"}, Where::Host, execute);
-  catalogue.add_decorators({"pk.workunit", "pk.function", "pk.callback"}, Decorator::Function);
+  catalogue.add_decorators({"pk.workunit", "pk.function", "pk.callback", "pk.jit"},
+                           Decorator::Function);
   catalogue.add_decorators({"pk.main"}, Decorator::TypedFunction);
   catalogue.add_decorators({"pk.functor", "pk.workload"}, Decorator::Class);
   catalogue.add_decorators({"pk.classtype"}, Decorator::TypedClass);

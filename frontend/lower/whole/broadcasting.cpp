@@ -5,6 +5,8 @@
 #include "frontend/lower/conversions.hpp"
 #include "frontend/lower/operators.hpp"
 #include "frontend/types/promotion.hpp"
+#include "ir/access_path.hpp"
+#include "ir/rewriter.hpp"
 
 namespace pk2cpp::frontend::whole {
 namespace {
@@ -96,6 +98,32 @@ Expr narrowed(Context& cx, const Expr& result, const Values& operands) {
   return ir::is_signed(common.scalar()) ? convert(cx, result, common) : result;
 }
 
+/// Over whole arrays, a mathematical function may be one for vector lanes.
+Expr in_vectors(const Expr& given) {
+  using ir::MathFunction;
+  return ir::rewritten(given, [](const Expr& part) -> std::optional<Expr> {
+    if (!part.type().is(TypeKind::Number) || !ir::is_float(part.type().scalar()))
+      return std::nullopt;
+    const auto by = [&](MathFunction function, std::vector<Expr> operands) {
+      return Expr(ir::Math{function, ir::has_vector_version(function)}, part.type(), part.span(),
+                  std::move(operands));
+    };
+    if (const auto* math = part.as<ir::Math>()) return by(math->function, part.operands());
+    if (part.is(Builtin::Abs) && ir::is_view_element(part[0]) &&
+        ir::is_complex(part[0].type().scalar())) {
+      return by(MathFunction::Hypot,
+                {ir::intrinsic(Builtin::Real, part.type(), part.span(), {part[0]}),
+                 ir::intrinsic(Builtin::Imag, part.type(), part.span(), {part[0]})});
+    }
+    if (!part.is(BinaryOp::Power)) return std::nullopt;
+    const auto* exponent = part[1].as<ir::Constant>();
+    if (exponent != nullptr && exponent->value == ir::Literal{2.0}) return std::nullopt;
+    if (exponent != nullptr && exponent->value == ir::Literal{0.5})
+      return by(MathFunction::Sqrt, {part[0]});
+    return by(MathFunction::Pow, part.operands());
+  });
+}
+
 /// The operand whose mask all the arrays among them have, or null.
 const Array* common_mask(Context& cx, const Values& operands) {
   const Array* model = nullptr;
@@ -164,7 +192,7 @@ Value map(Context& cx, const Values& operands, Span span,
   const auto at = [&cx, all, function](const Indices& indices) {
     Values numbers;
     for (const Array& operand : all) numbers.emplace_back(operand.at(indices));
-    return narrowed(cx, number_of(cx, function(numbers)), numbers);
+    return in_vectors(narrowed(cx, number_of(cx, function(numbers)), numbers));
   };
   Array result = computed(cx, std::move(shape), at, span);
   if (masked != nullptr) result.mask = masked->mask;

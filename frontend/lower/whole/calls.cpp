@@ -122,7 +122,9 @@ Value write_out(Context& cx, const Closure& closure, Span use, const std::functi
   const Override as_python(cx.frame->intercept, nullptr);
   const Override plain_calls(cx.frame->arrays->intercept_call, nullptr);
   const Override exact(cx.frame->arrays->trusts_slices, false);
-  const Override converts(cx.frame->converts, !cx.takes_arrays_whole());
+  const bool is_typed = cx.catalogue().decorator(role_of(
+                            cx, definition.decorators, closure.scope)) == Decorator::TypedFunction;
+  const Override converts(cx.frame->converts, is_typed || !cx.takes_arrays_whole());
   bind();
   return lower_inline(cx, definition);
 }

@@ -41,6 +41,21 @@ void label_arrays(ir::Block& body, const ir::Module& module) {
   });
 }
 
+/// Makes each policy one of the function's own instance of its space.
+void place_policies(ir::Block& body, const Expr& space) {
+  ir::rewrite_expressions(body, [&](const Expr& part) -> std::optional<Expr> {
+    if (!part.is(Builtin::MakeRange) && !part.is(Builtin::MakeMDRange) &&
+        !part.is(Builtin::MakeTeams))
+      return std::nullopt;
+    std::vector<Expr> operands = part.operands();
+    operands.insert(operands.begin(), space);
+    const Builtin placed = part.is(Builtin::MakeRange)   ? Builtin::RangeIn
+                           : part.is(Builtin::MakeTeams) ? Builtin::TeamsIn
+                                                         : Builtin::MDRangeIn;
+    return ir::intrinsic(placed, part.type(), part.span(), std::move(operands));
+  });
+}
+
 /// Gives whether it takes its arguments to lie apart.
 bool build(Context& cx, const syntax::Function& definition, const Type& policy, bool speculates,
            const std::function<Value()>& lower_body) {
@@ -63,6 +78,7 @@ bool build(Context& cx, const syntax::Function& definition, const Type& policy, 
                                               : std::nullopt;
   });
   label_arrays(body, cx.module);
+  place_policies(body, arrays.space);
   for (const ir::Affine<Expr>& premise : arrays.premises)
     function.premises.push_back(
         tidy(ir::substituted(ir::to_expr(premise, span), arrays.definitions)));

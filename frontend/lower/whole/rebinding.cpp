@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/lower/captures.hpp"
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/sequences.hpp"
 
@@ -136,6 +137,21 @@ Expr name_window(Context& cx, const Expr& window, const Expr& storage, const Sha
   cx.frame->arrays->owners.emplace(symbol_of(variable), owner_of(cx, symbol_of(storage)));
   cx.frame->arrays->shapes.emplace(symbol_of(variable), shape);
   return variable;
+}
+
+Value seen_by_kernel(Context& cx, Frame& owner, const Value& value, const std::string& name,
+                     Span span) {
+  const Array* array = array_in(value);
+  if (array == nullptr || array->kind != Array::Kind::Whole)
+    cx.refuse(Diag::Unsupported, span,
+              "'{}' is not one whole array; pass it to this kernel as an argument", name);
+  const SymbolId symbol = symbol_of(*array->storage);
+  const auto known = cx.round.cell_of.find(symbol);
+  Cell& cell = known != cx.round.cell_of.end()
+                   ? *known->second
+                   : cx.round.add_cell(
+                         {fmt::format("{}:{}:{}", cx.scope->id, name, span.begin), symbol, &owner});
+  return reach(cx, {&cell, {}, cx.module[symbol].type}, span);
 }
 
 bool may_share_memory(Context& cx, SymbolId first, SymbolId second) {

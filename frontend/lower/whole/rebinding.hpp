@@ -26,6 +26,10 @@ Array apart_from_name(Context& cx, const Array& array);
 /// Declares a variable for `window`, which has that shape and lies in `storage`.
 Expr name_window(Context& cx, const Expr& window, const Expr& storage, const Shape& shape);
 
+/// An array of the function `owner`, as a kernel that it launches reaches it by its name.
+Value seen_by_kernel(Context& cx, Frame& owner, const Value& value, const std::string& name,
+                     Span span);
+
 bool may_share_memory(Context& cx, SymbolId first, SymbolId second);
 
 /// Sets Symbol::memory, for the passes.

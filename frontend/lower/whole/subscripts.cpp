@@ -126,6 +126,16 @@ void require_in_range(Context& cx, const Array& indices, const Expr& extent) {
            });
 }
 
+/// A mask is worked out more than once, and must give the same each time.
+Formula repeatable(Context& cx, const Array& mask) {
+  const auto may_vary = [](const Expr& part) {
+    return part.as<ir::Math>() != nullptr && part.as<ir::Math>()->in_vectors;
+  };
+  const ir::Block element =
+      cx.collect([&] { cx.emit(ir::Evaluate{mask.at(any_indices(cx, mask.shape))}, mask.span); });
+  return ir::contains(element, may_vary) ? copy_of(cx, mask).at : mask.at;
+}
+
 Formula as_mask(Context& cx, const Array& mask, const Shape& shape) {
   for (std::size_t axis = 0; axis < mask.rank(); ++axis) {
     if (are_equal(cx, mask.shape[axis], shape[axis])) continue;
@@ -137,7 +147,7 @@ Formula as_mask(Context& cx, const Array& mask, const Shape& shape) {
                add_shape(text, shape);
              });
   }
-  return mask.at;
+  return repeatable(cx, mask);
 }
 
 class Selection {
@@ -281,7 +291,8 @@ Value subscript(Context& cx, const Value& container, const Values& indices, Span
 }
 
 std::vector<Array> nonzero(Context& cx, const Array& array) {
-  return indices_where(cx, array.shape, converted(cx, array, Type::number(Scalar::Bool)).at,
+  return indices_where(cx, array.shape,
+                       repeatable(cx, converted(cx, array, Type::number(Scalar::Bool))),
                        array.span);
 }
 

@@ -69,7 +69,8 @@ class HostScheduler {
  private:
   Block schedule_one(Stmt stmt, const Assumptions& assumed) {
     std::optional<Block> shared = stmt.as<For>() != nullptr ? share(stmt, assumed) : std::nullopt;
-    return shared ? std::move(*shared) : Block{schedule_parts(std::move(stmt), assumed)};
+    return shared ? unless_by_library(stmt, std::move(*shared), assumed, draft_)
+                  : Block{schedule_parts(std::move(stmt), assumed)};
   }
   Stmt schedule_parts(Stmt stmt, const Assumptions& assumed) {
     if (update_in(stmt) != nullptr) make_updates_plain({&stmt, 1});

@@ -167,6 +167,20 @@ void scalars_to_variables(Block& block, const Draft& draft) {
   }
 }
 
+bool enlarge_array(Stmt& declaration, const std::vector<const For*>& loops,
+                   const Effects& effects) {
+  Expr& value = *declaration.as<Declare>()->value;
+  std::vector<Expr> operands = value.operands();
+  for (Expr& extent : std::span(operands).subspan(first_extent)) {
+    if (effects.leaves_alone(extent)) continue;
+    const std::optional<Expr> most = extreme(extent, loops, true);
+    if (!most || !effects.leaves_alone(*most)) return false;
+    extent = larger(*most, integer(0, extent.span()));
+  }
+  value = value.with_operands(std::move(operands));
+  return true;
+}
+
 Block hoist_arrays(Block& body, const std::vector<Range>& loops, const Draft& draft) {
   Block declarations;
   take_arrays(body, false, draft, declarations);

@@ -21,6 +21,10 @@ void privatise_scalars(Block& block, const Draft& draft);
 /// Turns arrays of one element into variables, unless an Atomic or a launch needs them in memory.
 void scalars_to_variables(Block& block, const Draft& draft);
 
+/// Gives the array the largest shape that it has in the `loops`, if nothing else in the code with
+/// these effects changes that.
+bool enlarge_array(Stmt& declaration, const std::vector<const For*>& loops, const Effects& effects);
+
 /// Moves the allocations out of the body of a launch over the indices of `loops`, with an axis
 /// more for each. Gives their declarations.
 Block hoist_arrays(Block& body, const std::vector<Range>& loops, const Draft& draft);

@@ -9,10 +9,12 @@
 namespace pk2cpp::ir::schedule {
 namespace {
 
-bool needs_host(const Expr& expr, const Module& module) {
+bool is_for_host(const Expr& expr, const Module& module) {
   if (const auto* call = expr.as<Call>())
     return module[call->function].kind != FunctionKind::Device;
-  return expr.is(Builtin::Raise) || expr.is(Builtin::RequireExtent) || expr.is(Builtin::NonZero) ||
+  if (expr.type().is_policy()) return expr.as<Variable>() == nullptr;
+  return expr.is(Builtin::LibraryCholesky) || expr.is(Builtin::LibrarySolve) ||
+         expr.is(Builtin::Raise) || expr.is(Builtin::RequireExtent) || expr.is(Builtin::NonZero) ||
          expr.type().is(TypeKind::String) || expr.is(Builtin::Window) ||
          expr.is(Builtin::DenseWindow);
 }
@@ -27,7 +29,7 @@ class Plain : public Placer {
   }
 
   std::optional<Block> launch(const Stmt& stmt, const Assumptions& assumed) override {
-    if (!is_wide(stmt, assumed)) return std::nullopt;
+    if (stmt.as<For>() == nullptr || !is_wide(stmt, assumed)) return std::nullopt;
     For loop = *stmt.as<For>();
     Block block = fetch_bounds(loop);
     count_by_one(loop, draft_);
@@ -46,13 +48,15 @@ class Plain : public Placer {
 
 Block Placer::place_program(Block block, const Assumptions& assumed) {
   const auto stays_on_host = [&](const Stmt& stmt) {
-    return holds_wide_loop(stmt, assumed) ||
-           contains({&stmt, 1}, [&](const Expr& part) { return needs_host(part, draft_.module); });
+    return holds_wide_loop(stmt, assumed) || needs_host({&stmt, 1});
   };
   const auto is_launch = [&](const Stmt& stmt) {
     return stmt.as<For>() != nullptr && is_wide(stmt, assumed);
   };
   variables_to_device(block, {stays_on_host, is_launch}, draft_);
+  walk(block, [&](const Stmt& stmt) {
+    if (declares_scalar(stmt)) scalars_.insert(stmt.as<Declare>()->symbol);
+  });
   return place(std::move(block), assumed);
 }
 
@@ -62,7 +66,7 @@ Block Placer::place(Block block, const Assumptions& assumed) {
     const auto rest = std::span(block).subspan(begin);
     if (holds_wide_loop(rest[0], assumed)) {
       std::optional<Block> launched =
-          rest[0].as<For>() != nullptr ? launch(rest[0], assumed) : std::nullopt;
+          rest[0].as<If>() == nullptr ? launch(rest[0], assumed) : std::nullopt;
       append(result, launched ? std::move(*launched) : Block{on_host(rest[0], assumed)});
       ++begin;
       continue;
@@ -102,8 +106,11 @@ bool Placer::holds_wide_loop(const Stmt& stmt, const Assumptions& assumed) const
 bool Placer::fits_kernel(std::span<const Stmt> statements) const {
   const Effects effects = effects_of(statements, draft_.module);
   return !effects.jumps && std::ranges::includes(effects.declared, effects.assigned) &&
-         can_hoist_arrays(statements, draft_) &&
-         !contains(statements, [&](const Expr& part) { return needs_host(part, draft_.module); });
+         can_hoist_arrays(statements, draft_) && !needs_host(statements);
+}
+
+bool Placer::needs_host(std::span<const Stmt> statements) const {
+  return contains(statements, [&](const Expr& part) { return is_for_host(part, draft_.module); });
 }
 
 Expr Placer::fetched(const Expr& expr) const {

@@ -21,10 +21,12 @@ class Placer {
  protected:
   virtual bool is_wide(const Stmt& loop, const Assumptions& assumed) const = 0;
 
-  /// For a loop that is wide or holds one that is. Nothing leaves it to the host.
+  /// For a For or a While that is wide, or holds a loop that is. Nothing leaves it to the host.
   virtual std::optional<Block> launch(const Stmt& loop, const Assumptions& assumed) = 0;
 
   bool holds_wide_loop(const Stmt& stmt, const Assumptions& assumed) const;
+
+  bool needs_host(std::span<const Stmt> statements) const;
 
   /// Whether a kernel can run them, given that it has only copies of the host's variables.
   bool fits_kernel(std::span<const Stmt> statements) const;
@@ -39,6 +41,7 @@ class Placer {
   Block launch_range(For loop, Span span) const;
 
   const Draft& draft_;
+  SymbolSet scalars_;  // The arrays of one element in a whole program.
 
  private:
   Expr fetched(const Expr& expr) const;

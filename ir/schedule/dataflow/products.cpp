@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/access_path.hpp"
+#include "ir/analysis/affine.hpp"
 #include "ir/schedule/products.hpp"
 #include "ir/schedule/updates.hpp"
 
@@ -65,7 +67,7 @@ std::optional<Triple> find_triple(const Stmt& loop, const Assumptions& assumed,
   if (band.size() != 3 || band[2]->as<For>()->body.size() != 1) return std::nullopt;
   const Expr* update = update_in(band[2]->as<For>()->body[0]);
   if (update == nullptr || update->as<Atomic>()->op != AtomicOp::Add ||
-      !is_float(update->type().scalar()) ||
+      update->type().scalar() < Scalar::Float32 ||
       mentions((*update)[1], (*update)[0][0].as<Variable>()->symbol)) {
     return std::nullopt;
   }
@@ -90,16 +92,66 @@ std::optional<Triple> find_triple(const Stmt& loop, const Assumptions& assumed,
   return found;
 }
 
+/// The matrix that an element runs through with two of the loops, if it steps evenly with each.
+std::optional<Expr> matrix_of(const Expr& element, const For& rows, const For& columns,
+                              const Effects& effects) {
+  if (!is_view_element(element) || element[0].as<Variable>() == nullptr) return std::nullopt;
+  const Span span = element.span();
+  const std::array loops = {&rows, &columns};
+  Expr offset = integer(0, span);
+  std::array steps = {offset, offset};
+  for (std::size_t axis = 0; axis + 1 < element.operands().size(); ++axis) {
+    const Expr stride =
+        intrinsic(Builtin::Stride, int_type(), span, {element[0], integer(axis, span)});
+    Affine<Expr> first = affine_of(element[axis + 1]);
+    for (std::size_t side = 0; side < loops.size(); ++side) {
+      const Expr index(Variable{loops[side]->index}, int_type(), span);
+      const Integer factor = first.coefficient_of(index);
+      first = first + (affine_of(loops[side]->start) - affine_of(index)) * factor;
+      if (factor != 0) steps[side] = plus(steps[side], times(integer(factor, span), stride));
+    }
+    offset = plus(offset, times(to_expr(first, span), stride));
+  }
+  const Type type =
+      ViewType{.element = element.type(), .rank = 2, .holding = ViewType::Holding::Strided};
+  const Expr window = intrinsic(Builtin::Window, type, span,
+                                {element[0], offset, minus(rows.stop, rows.start), steps[0],
+                                 minus(columns.stop, columns.start), steps[1]});
+  return effects.leaves_alone(window) ? std::optional(window) : std::nullopt;
+}
+
 }  // namespace
 
 bool is_product(const Stmt& loop, const Assumptions& assumed, const Draft& draft) {
   return find_triple(loop, assumed, draft).has_value();
 }
 
+Block unless_by_library(const Stmt& loop, Block otherwise, const Assumptions& assumed,
+                        const Draft& draft) {
+  const std::optional<Triple> product = find_triple(loop, assumed, draft);
+  if (!product || product->terms.size() != 1 || draft.float_mode == FloatMode::Strict)
+    return otherwise;
+  const Term& term = product->terms[0];
+  const Effects effects = draft.effects(loop);
+  const Type type = Type::number(product->update.type().scalar());
+  Expr scale = term.scale.empty() ? cast(integer(1, loop.span), type) : term.scale[0];
+  for (std::size_t i = 1; i < term.scale.size(); ++i)
+    scale = binary(BinaryOp::Multiply, scale, term.scale[i]);
+  if (term.negated) scale = unary(UnaryOp::Negate, scale);
+  const auto a = matrix_of(term.left, *product->rows, *product->depth, effects);
+  const auto b = matrix_of(term.right, *product->depth, *product->columns, effects);
+  const auto c = matrix_of(product->update[0], *product->rows, *product->columns, effects);
+  if (!a || !b || !c || !effects.leaves_alone(scale)) return otherwise;
+  draft.remark(loop.span, "left this product to BLAS, if it is large and there is one");
+  const Expr is_done =
+      intrinsic(Builtin::LibraryProduct, bool_type(), loop.span, {draft.space, scale, *a, *b, *c});
+  return {only_if(unary(UnaryOp::Not, is_done), std::move(otherwise), loop.span)};
+}
+
 std::optional<Block> tile_product(const Stmt& loop, const Assumptions& assumed,
                                   const Draft& draft) {
   const std::optional<Triple> product = find_triple(loop, assumed, draft);
-  if (!product) return std::nullopt;
+  if (!product || is_complex(product->update.type().scalar())) return std::nullopt;
   const Span span = loop.span;
   const auto range_of = [](const For* each) {
     return Range{each->index, each->start, each->stop, each->step};

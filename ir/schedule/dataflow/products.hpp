@@ -7,6 +7,10 @@ namespace pk2cpp::ir::schedule {
 
 bool is_product(const Stmt& loop, const Assumptions& assumed, const Draft& draft);
 
+/// Offers the nest to BLAS first, if it is a plain product. `otherwise` is its own schedule.
+Block unless_by_library(const Stmt& loop, Block otherwise, const Assumptions& assumed,
+                        const Draft& draft);
+
 /// Tiled products that do the same, if the nest is one.
 std::optional<Block> tile_product(const Stmt& loop, const Assumptions& assumed, const Draft& draft);
 

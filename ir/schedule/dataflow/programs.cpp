@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "ir/schedule/dataflow/comments.hpp"
+#include "ir/schedule/dataflow/expansion.hpp"
+#include "ir/schedule/dataflow/failures.hpp"
 #include "ir/schedule/dataflow/fusion.hpp"
 #include "ir/schedule/dataflow/gpu.hpp"
 #include "ir/schedule/dataflow/host.hpp"
@@ -56,6 +59,7 @@ class Scheduler {
     if (optimize) {
       Block body = body_;
       simplify(body, draft_);
+      defer_failures(body, assumed_, draft_);
       forward_arrays(body, assumed_, draft_);
       simplify(body, draft_);
       privatise_scalars(body, draft_);
@@ -123,7 +127,7 @@ class Scheduler {
       return depth_of({&stmt, 1}) > 0 ||
              (declare != nullptr && draft_.module[declare->symbol].type.is(TypeKind::View)) ||
              contains({&stmt, 1}, [](const Expr& part) {
-               return part.as<Element>() != nullptr || allocates(part);
+               return part.as<Element>() != nullptr || allocates(part) || part.type().is_policy();
              });
     });
     // What a tasklet declares goes with its stores.
@@ -242,9 +246,12 @@ class Scheduler {
   Block schedule(Block body, Target target) const {
     Draft draft = draft_;
     draft.heading = target == Target::Host ? "on a CPU, " : "on a GPU, ";
+    expand_arrays(body, target, assumed_, draft);
     fuse(body, target, assumed_, draft);
-    return target == Target::Host ? schedule_for_host(std::move(body), assumed_, draft)
+    body = target == Target::Host ? schedule_for_host(std::move(body), assumed_, draft)
                                   : schedule_for_gpu(std::move(body), assumed_, draft);
+    restore_comments(body, body_, draft.sources);
+    return body;
   }
 
   /// Adds a function to the module, and gives its call.

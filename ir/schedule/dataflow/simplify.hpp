@@ -5,7 +5,7 @@
 
 namespace pk2cpp::ir::schedule {
 
-/// Also drops the comments, which would no longer stand beside their code. Views must not alias.
+/// Also drops the comments, which would keep nests from being perfect. Views must not alias.
 void simplify(Block& block, const Draft& draft);
 
 }  // namespace pk2cpp::ir::schedule

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/schedule/dataflow/locals.hpp"
+#include "ir/schedule/dataflow/products.hpp"
 
 namespace pk2cpp::ir::schedule {
 namespace {
@@ -191,13 +192,19 @@ bool forward_array(Block& block, std::size_t at, const Assumptions& assumed, con
       return std::nullopt;
     return (*array.value)[2 + static_cast<std::size_t>(*integer_value(part[1]))];
   });
+  // A product reads each element many times, and BLAS takes only arrays.
+  const auto multiplies_it = [&](const Stmt& stmt) {
+    return uses_it(stmt) && is_product(stmt, assumed, draft);
+  };
+  if (draft.cost({&*nest, 1}).loads > 2 && has_statement(later, multiplies_it)) return false;
   Forwarder forwarder(array.symbol, *definition, draft);
   forwarder.rewrite(later);
   if (forwarder.has_failed || !pays(forwarder, *nest, draft)) return false;
   const auto hides_stores = [](const Expr& part) {
     return part.effect() == Effect::Writes &&
            (part.as<Call>() != nullptr || part.as<External>() != nullptr ||
-            part.as<Atomic>() != nullptr);
+            part.as<Atomic>() != nullptr || part.is(Builtin::LibraryCholesky) ||
+            part.is(Builtin::LibrarySolve));
   };
   for (const Stmt& stmt : later) {
     const Effects effects = draft.effects(stmt);

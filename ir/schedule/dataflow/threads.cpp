@@ -14,6 +14,8 @@ namespace {
 
 constexpr Integer rows_per_thread = 32;
 constexpr Integer iterations_per_warp = 1024;
+constexpr Integer enough_warps = 8192;
+constexpr Integer shortest_sum_for_warp = 16;
 constexpr int loads_ahead = 8;
 constexpr std::size_t most_streams = 3;
 
@@ -92,13 +94,19 @@ class MapNest {
       std::vector<const For*> others = loops_;
       others.erase(others.begin() + static_cast<std::ptrdiff_t>(level));
       const For& summed = *loops_[level];
-      const auto needs_it = [&](const For* other) {
-        return mentions(other->start, summed.index) || mentions(other->stop, summed.index);
-      };
-      if (std::ranges::any_of(others, needs_it) || !declares_only_numbers(summed.body)) continue;
+      if (bounds_another(summed.index) || !declares_only_numbers(summed.body)) continue;
       Stmt inner{summed, nest_.span};
       inner.as<For>()->body = loops_.back()->body;
-      const bool in_lanes = level + 1 == loops_.size();
+      const bool in_lanes = level + 1 == loops_.size() &&
+                            (others.empty() || trip_count(summed).value_or(shortest_sum_for_warp) >=
+                                                   shortest_sum_for_warp);
+      // A thread takes all the summed loops next to this one, so that no two share a target.
+      for (std::size_t outer = level; !in_lanes && outer-- > 1 && can_sink(outer);) {
+        others.erase(others.begin() + static_cast<std::ptrdiff_t>(outer));
+        const For& also = *loops_[outer];
+        inner = {For{also.index, also.start, also.stop, also.step, {inner}, also.independent},
+                 nest_.span};
+      }
       auto reduction =
           as_reduction(inner, in_lanes ? Partials::PerLane : Partials::One, inside(others), draft_);
       if (!reduction) continue;
@@ -117,6 +125,23 @@ class MapNest {
     const auto stop = extreme(loop.stop, loops_, true);
     if (!start || !stop) return std::nullopt;
     return Range{loop.index, *start, *stop, loop.step};
+  }
+
+  bool bounds_another(SymbolId index) const {
+    return std::ranges::any_of(loops_, [&](const For* loop) {
+      return mentions(loop->start, index) || mentions(loop->stop, index);
+    });
+  }
+
+  /// Whether the loop at this level is summed over, and no other's range depends on it.
+  bool can_sink(std::size_t level) const {
+    const SymbolId index = loops_[level]->index;
+    const auto moves_store = [&](const Access& access) {
+      return access.kind != Access::Kind::Read &&
+             std::ranges::any_of(access.subscripts,
+                                 [&](const Expr& subscript) { return mentions(subscript, index); });
+    };
+    return !bounds_another(index) && std::ranges::none_of(effects_.accesses, moves_store);
   }
 
   Assumptions inside(const std::vector<const For*>& loops) const {
@@ -138,17 +163,15 @@ class MapNest {
   }
 
   /// Makes the loop run one band of its range, and gives the range of bands.
-  Range cut_into_bands(For& loop, Integer length, Block& declarations) const {
+  Range cut_into_bands(For& loop, const Expr& step, Block& declarations) const {
     const Span span = nest_.span;
     const SymbolId band = draft_.module.add_temporary("band", int_type(), span);
-    const Expr step = integer(length, span);
     const Expr count =
         intrinsic(Builtin::RangeLength, int_type(), span, {loop.start, loop.stop, step});
     Builder out(draft_.module, &declarations);
     loop.start = out.temporary("first", int_type(),
                                plus(loop.start, times(step, draft_.variable(band))), span);
-    loop.stop =
-        out.temporary("last", int_type(), smaller(plus(loop.start, length), loop.stop), span);
+    loop.stop = out.temporary("last", int_type(), smaller(plus(loop.start, step), loop.stop), span);
     return {band, integer(0, span), count, integer(1, span)};
   }
 
@@ -163,8 +186,25 @@ class MapNest {
            others, atomic);
     Block body;
     std::optional<Range> bands;
-    if (others.empty()) {
-      bands = cut_into_bands(reduction.loop, iterations_per_warp, body);
+    const For& whole = reduction.loop;
+    const auto is_real = [&](SymbolId view) {
+      return !is_complex(draft_.module[view].type.scalar());
+    };
+    Block block;
+    if (others.empty() ||
+        (effects_.leaves_alone(whole.start) && effects_.leaves_alone(whole.stop) &&
+         std::ranges::all_of(reduction.targets, is_real))) {
+      // Few sums give too few warps to fill a GPU, so each is cut up.
+      Expr length = integer(iterations_per_warp, span);
+      if (!others.empty()) {
+        Expr all = length_of(whole.start, whole.stop);
+        for (const For* other : others)
+          all = times(all, length_of(box_of(*other)->start, box_of(*other)->stop));
+        length = Builder(draft_.module, &block)
+                     .temporary("band_length",
+                                larger(length, quotient(all, integer(enough_warps, span))));
+      }
+      bands = cut_into_bands(reduction.loop, length, body);
       atomic.insert(reduction.targets.begin(), reduction.targets.end());
     }
     append(body, std::move(reduction.before));
@@ -172,7 +212,8 @@ class MapNest {
     body.push_back(run_by(Schedule::Split, Level::ThreadVector, {member, loop.start, loop.stop},
                           {loop.index}, loop.body, span, std::move(reduction.accumulators)));
     body.push_back({Single{false, member, {}, std::move(reduction.after)}, span});
-    return kernel(others, bands, std::move(body), atomic, team);
+    append(block, kernel(others, bands, std::move(body), atomic, team));
+    return block;
   }
 
   Block thread_per_sum(const std::vector<const For*>& others, Reduction reduction) const {
@@ -186,7 +227,7 @@ class MapNest {
       remark(fmt::format("reduced into {} in a register, with one atomic for {} rows, for each",
                          targets, to_string(rows_per_thread)),
              others, atomic);
-      bands = cut_into_bands(reduction.loop, rows_per_thread, body);
+      bands = cut_into_bands(reduction.loop, integer(rows_per_thread, nest_.span), body);
       atomic.insert(reduction.targets.begin(), reduction.targets.end());
     } else {
       remark(fmt::format("reduced into {} in a register for each", targets), others, atomic);
@@ -194,7 +235,9 @@ class MapNest {
     append(body, std::move(reduction.before));
     // An update that has become a plain store has a load to start early.
     if (reduction.colliding.empty()) make_updates_plain(reduction.loop.body, atomic);
-    body.push_back(load_ahead({reduction.loop, nest_.span}, others.back()->index, draft_));
+    const Stmt steps{reduction.loop, nest_.span};
+    body.push_back(is_innermost(reduction.loop) ? load_ahead(steps, others.back()->index, draft_)
+                                                : steps);
     append(body, std::move(reduction.after));
     return kernel(others, bands, std::move(body), atomic);
   }

@@ -1,5 +1,7 @@
 #include "ir/schedule/dataflow/wavefronts.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "ir/schedule/dataflow/nests.hpp"
@@ -70,6 +72,55 @@ std::optional<Stmt> as_wavefront(const Stmt& loop, const Assumptions& assumed, c
   substitute(body, inner.index, column);
   explain(loop, draft);
   return loop_over(front, *first, *last, {std::move(rows)}, span);
+}
+
+std::optional<Stmt> with_one_inner_loop(const Stmt& loop, const Assumptions& assumed,
+                                        const Draft& draft) {
+  if (!is_regular(loop, draft) || only_child(loop) != nullptr) return std::nullopt;
+  const Block& body = loop.as<For>()->body;
+  const Assumptions inside = assumed.inside(*loop.as<For>());
+  const auto first = std::ranges::find_if(body, [](const Stmt& stmt) {
+    return depth_of({&stmt, 1}) > 1;
+  });
+  if (first == body.end() || !is_regular(*first, draft) || !inside.carried(*first).is_sequential())
+    return std::nullopt;
+
+  const Span span = first->span;
+  const SymbolId column = draft.new_index(draft.module[first->as<For>()->index].name, span);
+  const Expr start = plus(first->as<For>()->start, first == body.begin() ? 0 : -1);
+  Expr stop = start;
+  If turns;
+  const auto add_turn = [&](const Expr& end, Block statements) {
+    stop = end;
+    turns.branches.push_back(
+        {binary(BinaryOp::Less, draft.variable(column), end), std::move(statements)});
+  };
+  for (auto next = body.begin(); next != body.end();) {
+    const auto end = std::find_if(next, body.end(), [](const Stmt& stmt) {
+      return depth_of({&stmt, 1}) > 1;
+    });
+    if (uses_declarations({end, body.end()}, {next, end})) return std::nullopt;
+    if (end != next) add_turn(plus(stop, 1), {next, end});
+    if (end == body.end()) break;
+    const auto continues = [&](const Stmt& stmt) {
+      return is_regular(stmt, draft) &&
+             effects_of(body, draft.module)
+                 .leaves_alone(minus(stmt.as<For>()->stop, stmt.as<For>()->start)) &&
+             inside.proves(binary(BinaryOp::Equal, stmt.as<For>()->start, stop)) &&
+             inside.proves(binary(BinaryOp::LessEqual, stop, stmt.as<For>()->stop));
+    };
+    const std::optional<Stmt> part = continues(*end) ? *end : interchanged(*end, inside, draft);
+    if (!part || !continues(*part)) return std::nullopt;
+    For inner = *part->as<For>();
+    substitute(inner.body, inner.index, draft.variable(column));
+    add_turn(inner.stop, std::move(inner.body));
+    next = end + 1;
+  }
+  turns.otherwise = std::move(turns.branches.back().body);
+  turns.branches.pop_back();
+  Stmt nest = loop;
+  nest.as<For>()->body = {loop_over(column, start, stop, {{std::move(turns), span}}, span)};
+  return nest;
 }
 
 std::optional<Stmt> as_short_wavefronts(const Stmt& loop, Integer rows, const Assumptions& assumed,

@@ -80,7 +80,11 @@ def mark(target: Any, role: str, options: dict[str, Any]) -> None:
 def switches(target: object) -> tuple[str, ...]:
     """The options of its decorator that are on."""
     options = getattr(target, "_pk2cpp_options", {})
-    return tuple(name for name in _SWITCHES if options.get(name) is True)
+    scratch = options.get("scratch")
+    declares_scratch = (
+        ("declares_scratch",) if isinstance(scratch, list | tuple) and scratch else ()
+    )
+    return tuple(name for name in _SWITCHES if options.get(name) is True) + declares_scratch
 
 
 def atomic_names(target: object) -> tuple[str, ...]:

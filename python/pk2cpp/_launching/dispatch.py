@@ -15,7 +15,7 @@ from .._core import parallel_for, parallel_reduce, parallel_scan
 from .._language.annotations import ScratchView1D
 from .._language.policies import MDRangePolicy, PerTeam, Policy, RangePolicy, TeamPolicy
 from .._language.reducers import JOINS
-from .._runtime import errors, settings, spaces
+from .._runtime import blas, errors, settings, spaces
 from . import ahead, describe
 
 __all__ = ["parallel_for", "parallel_reduce", "parallel_scan"]
@@ -156,12 +156,13 @@ def _run(
     *,
     direct: bool,
     run: bool,
+    options: settings.Settings = settings.current,
 ) -> Any:
     """`direct` says that the extension module can repeat this launch by itself."""
     request = _core.Request(pattern, label, policy, target, workunit, arguments)
     kernel = request.find()
     if kernel is None:
-        kernel = request.translate(settings.current)
+        kernel = request.translate(options)
         _report(kernel, pattern != "program" and _runs_in_order(policy))
         if run and not kernel.is_built():
             ahead.build_siblings(workunit, target, policy.space)
@@ -252,12 +253,20 @@ def precompile(launch: Any, /, *given: Any, **arguments: Any) -> None:
     _launch(launch.__name__.removeprefix("parallel_"), given, arguments, run=False)
 
 
-def call_program(function: Any, arguments: dict[str, Any], run: bool = True) -> Any:
+def call_program(
+    function: Any,
+    arguments: dict[str, Any],
+    run: bool = True,
+    options: settings.Settings = settings.current,
+) -> Any:
     """Runs an array function in the default space."""
+    blas.locate()
     policy = RangePolicy(0, 0)
     target = spaces.target_of(policy.space)
     _core.remember_target(None, target)
-    return _run("program", None, policy, target, function, arguments, direct=False, run=run)
+    return _run(
+        "program", None, policy, target, function, arguments, direct=False, run=run, options=options
+    )
 
 
 _core.connect(

@@ -203,7 +203,7 @@ void add_whole_creation(Catalogue& catalogue) {
   catalogue.add_for_array_functions(
       {"np.zeros_like", "np.ones_like", "np.empty_like", "np.full_like"}, like_another);
   catalogue.add_for_array_functions(
-      {"np.array", "np.asarray", "np.copy", "array.copy", "array.astype"}, copied);
+      {"np.array", "np.asarray", "np.copy", "array.copy", "array.astype", "number.astype"}, copied);
   catalogue.add_for_array_functions({"np.arange"}, [](Invocation& call) {
     const Value dtype = call.take("dtype");
     const Array line = progression(call.cx, call.variadic(1, 3), call.span());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 
 #include "frontend/lower/calls.hpp"
 #include "frontend/lower/modules.hpp"
@@ -12,10 +13,57 @@ namespace {
 
 constexpr std::string_view recipes_text =
 #include "frontend/dialects/numpy/whole/recipes.py.inc"
+#include "frontend/lower/whole/array.hpp"
+#include "frontend/state/array_function.hpp"
     ;
 
-constexpr std::array methods = {"cumprod", "cumsum", "fill",  "repeat",
+constexpr std::array methods = {"cumprod", "cumsum", "fill",  "item", "repeat",
                                 "std",     "take",   "trace", "var"};
+
+/// What is not supported, with the nearest thing that is.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 12> substitutes = {{
+    {"sort argsort partition argpartition lexsort",
+     "sort before or after the call, with pk.sort or pk.argsort"},
+    {"median percentile quantile", "use np.histogram, or sort before the call with pk.sort"},
+    {"unique isin", "use np.bincount or np.searchsorted"},
+    {"insert delete", "use np.concatenate, or a mask"},
+    {"split array_split hsplit vsplit", "use slices"},
+    {"select choose piecewise", "use np.where"},
+    {"vectorize apply_along_axis fromfunction", "write a loop, which runs in parallel if it can"},
+    {"linalg.lstsq linalg.pinv linalg.qr", "use np.linalg.solve or np.linalg.cholesky"},
+    {"linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh linalg.svd",
+     "call it outside, and pass its result"},
+    {"fft.fft fft.ifft fft.rfft fft.irfft fft.fft2 fft.ifft2 fft.fftn",
+     "call it outside, or use np.convolve"},
+    {"random.rand random.randn random.random random.normal random.uniform random.randint "
+     "random.default_rng",
+     "pass the numbers in, or draw from a pk.Philox in a loop"},
+    {"tensordot", "use np.einsum"},
+}};
+
+void add_substitutes(Catalogue& catalogue) {
+  for (const auto& entry : substitutes) {
+    std::istringstream names{std::string(entry.first)};
+    for (std::string name; names >> name;) {
+      catalogue.add_for_array_functions(
+          {"np." + name}, [advice = entry.second](Invocation& call) -> Value {
+            call.cx.refuse(Diag::Unsupported, call.span(),
+                           "'{}' is not supported in array functions; {}", call.callee.path,
+                           advice);
+          });
+    }
+  }
+}
+
+/// The recipes' way to LAPACK.
+Catalogue::Handler by_library(Builtin builtin) {
+  return [builtin](Invocation& call) {
+    std::vector<Expr> operands = {call.cx.frame->arrays->space};
+    for (const Value& matrix : call.variadic(1))
+      operands.push_back(whole::as_view(call.cx, *whole::array_in(matrix)));
+    return call.cx.temporary("status", call.result(builtin, ir::int_type(), std::move(operands)));
+  };
+}
 
 Value follow_recipe(Invocation& call, const std::string& name) {
   Context& cx = call.cx;
@@ -28,6 +76,9 @@ Value follow_recipe(Invocation& call, const std::string& name) {
 }  // namespace
 
 void add_recipes(Catalogue& catalogue) {
+  add_substitutes(catalogue);
+  catalogue.add_for_array_functions({"np._library_cholesky"}, by_library(Builtin::LibraryCholesky));
+  catalogue.add_for_array_functions({"np._library_solve"}, by_library(Builtin::LibrarySolve));
   constexpr std::string_view start = "\ndef ";
   for (std::size_t at = recipes_text.find(start); at != std::string_view::npos;
        at = recipes_text.find(start, at)) {
@@ -37,7 +88,8 @@ void add_recipes(Catalogue& catalogue) {
     const auto handler = [name](Invocation& call) { return follow_recipe(call, name); };
     std::string path = "np." + name;
     if (name.starts_with("linalg_")) path[path.find('_')] = '.';
-    if (name != "fill") catalogue.add_for_array_functions({path}, handler);
+    if (name != "fill" && name != "item") catalogue.add_for_array_functions({path}, handler);
+    if (name == "item") catalogue.add_for_array_functions({"number.item"}, handler);
     if (std::ranges::count(methods, name) > 0)
       catalogue.add_for_array_functions({"array." + name}, handler);
   }

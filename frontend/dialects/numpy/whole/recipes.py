@@ -9,6 +9,8 @@ import numpy as np
 
 Array: TypeAlias = Any
 
+_LEFT_UNDONE = 2  # By LAPACK, since the matrix is small or there is none.
+
 
 def _inexact(a: Array) -> Array:
     return a.astype(np.result_type(a, 1.0))
@@ -163,6 +165,38 @@ def diff(a: Array, *, axis: Any = -1) -> Array:
     return np.moveaxis(rows[1:] - rows[:-1], 0, axis)
 
 
+def item(a: Array) -> Any:
+    if np.size(a) != 1:
+        raise ValueError("only an array of size 1 can be converted to a Python scalar")
+    only, kind = atleast_1d(a).reshape(-1)[0], np.result_type(a)
+    if kind == np.bool_:
+        return bool(only)
+    if np.result_type(kind, 1.0) != kind:
+        return int(only)
+    return complex(only) if np.result_type(kind, 1j) == kind else float(only)
+
+
+def _tiled(a: Array, count: int, axis: Any) -> Array:
+    rows = np.moveaxis(a, axis, 0)
+    copies = np.broadcast_to(rows, (count, *rows.shape))
+    return np.moveaxis(copies.reshape((count * len(rows), *rows.shape[1:])), 0, axis).copy()
+
+
+def tile(A: Array, reps: Any) -> Array:
+    if np.ndim(reps) == 0:
+        return _tiled(atleast_1d(A), reps, -1)
+    down, across = reps
+    return _tiled(_tiled(atleast_2d(A), across, -1), down, -2)
+
+
+def kron(a: Array, b: Array) -> Array:
+    if a.ndim == 1 and b.ndim == 1:
+        return outer(a, b).reshape(-1)
+    left, right = atleast_2d(a), atleast_2d(b)
+    (rows, columns), (height, width) = left.shape, right.shape
+    return (left[:, None, :, None] * right[:, None, :]).reshape(rows * height, columns * width)
+
+
 def flatnonzero(a: Array) -> Array:
     return np.nonzero(a.reshape(-1))[0]
 
@@ -218,6 +252,43 @@ def nansum(a: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
 def nanmean(a: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
     counts = np.sum(~np.isnan(a), axis, keepdims=keepdims, dtype=np.result_type(a, 1.0))
     return nansum(a, axis, keepdims=keepdims) / counts
+
+
+def nanmax(a: Array, axis: Any = None) -> Array:
+    return _unless_all_nan(np.max(np.where(np.isnan(a), -np.inf, a), axis), a, axis)
+
+
+def nanmin(a: Array, axis: Any = None) -> Array:
+    return _unless_all_nan(np.min(np.where(np.isnan(a), np.inf, a), axis), a, axis)
+
+
+def _unless_all_nan(extreme: Array, a: Array, axis: Any) -> Array:
+    if np.result_type(a, 1.0) != a.dtype:
+        return extreme.astype(a.dtype)
+    return np.where(np.all(np.isnan(a), axis), np.nan, extreme)
+
+
+def corrcoef(x: Array, *, rowvar: bool = True) -> Array:
+    covariance = cov(x, rowvar=rowvar)
+    spread = np.sqrt(np.diagonal(covariance))
+    return np.clip(covariance / spread[:, None] / spread, -1, 1)
+
+
+def trapezoid(y: Array, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Array:
+    rows = np.moveaxis(y, axis, -1)
+    if x is None:
+        return np.sum(dx * (rows[..., 1:] + rows[..., :-1]) / 2.0, -1)
+    places = x if x.ndim == 1 else np.moveaxis(x, axis, -1)
+    return np.sum(diff(places) * (rows[..., 1:] + rows[..., :-1]) / 2.0, -1)
+
+
+def polyval(p: Array, x: Array) -> Array:
+    coefficients, points = np.asarray(p), atleast_1d(x).reshape(-1)
+    values = np.zeros(len(points), np.result_type(coefficients, points))
+    for i in range(len(points)):
+        for coefficient in coefficients:
+            values[i] = values[i] * points[i] + coefficient
+    return values[0] if np.ndim(x) == 0 else values.reshape(x.shape)
 
 
 def array_equal(a1: Array, a2: Array) -> bool:
@@ -305,6 +376,21 @@ def searchsorted(a: Array, v: Array, side: str = "left") -> Array:
     for i in range(len(values)):
         positions[i] = _search(a, values[i], side == "right")
     return positions.reshape(v.shape)
+
+
+def interp(x: Array, xp: Array, fp: Array) -> Array:
+    if len(xp) != len(fp) or len(xp) == 0:
+        raise ValueError("'interp' needs as many values as points, and at least one")
+    points = atleast_1d(x).reshape(-1)
+    values = np.empty(len(points), np.result_type(fp, np.float64))
+    for i in range(len(points)):
+        after = _search(xp, points[i], True)
+        low, high = max(after - 1, 0), min(after, len(xp) - 1)
+        values[i] = fp[low] if points[i] == points[i] or len(xp) == 1 else np.nan
+        if low < high and points[i] != xp[low]:
+            slope = (values.dtype.type(fp[high]) - fp[low]) / (float(xp[high]) - float(xp[low]))
+            values[i] += slope * (float(points[i]) - float(xp[low]))
+    return values[0] if np.ndim(x) == 0 else values.reshape(x.shape)
 
 
 def _even_bins(a: Array, count: int, limits: Any) -> tuple[Array, Array]:
@@ -413,8 +499,11 @@ def _swap_rows(a: Array, first: int, second: Any) -> None:
         a[first, j], a[second, j] = a[second, j], a[first, j]
 
 
-def _eliminate(a: Array, x: Array) -> int:
-    """Makes `a` upper triangular, with the same steps on `x`. Gives the permutation's sign."""
+def _solve_in_place(a: Array, x: Array) -> int:
+    """Leaves the pivots on the diagonal of `a`. Gives the permutation's sign, or 0 if singular."""
+    sign: int = np._library_solve(a, x)  # type: ignore[attr-defined]
+    if sign != _LEFT_UNDONE:
+        return sign
     sign = 1
     for k in range(len(a)):
         pivot = k + np.argmax(np.abs(a[k:, k].real) + np.abs(a[k:, k].imag))
@@ -427,6 +516,9 @@ def _eliminate(a: Array, x: Array) -> int:
         a[k + 1 :, k] *= 1 / a[k, k]
         a[k + 1 :, k + 1 :] -= a[k + 1 :, k, None] * a[k, k + 1 :]
         x[k + 1 :] -= a[k + 1 :, k, None] * x[k]
+    for k in range(len(a) - 1, -1, -1):
+        x[k] /= a[k, k]
+        x[:k] -= a[:k, k, None] * x[k]
     return sign
 
 
@@ -434,15 +526,12 @@ def linalg_solve(a: Array, b: Array) -> Array:
     _require_square(a)
     if len(b) != len(a):
         raise ValueError("'solve' needs as many rows on the right side as in the matrix")
-    upper = a.astype(np.result_type(a, b, 1.0))
-    solution = b.astype(upper.dtype)
-    x = solution[:, None] if b.ndim == 1 else solution
-    if _eliminate(upper, x) == 0:
+    # Their transposes are column-major, as LAPACK wants.
+    factors = a.T.astype(np.result_type(a, b, 1.0))
+    solution = b.T.astype(factors.dtype)
+    if _solve_in_place(factors.T, solution[:, None] if b.ndim == 1 else solution.T) == 0:
         raise np.linalg.LinAlgError("Singular matrix")
-    for k in range(len(a) - 1, -1, -1):
-        x[k] /= upper[k, k]
-        x[:k] -= upper[:k, k, None] * x[k]
-    return solution
+    return solution if b.ndim == 1 else solution.T.copy()
 
 
 def linalg_inv(a: Array) -> Array:
@@ -451,15 +540,18 @@ def linalg_inv(a: Array) -> Array:
 
 def linalg_det(a: Array) -> Array:
     _require_square(a)
-    upper = _inexact(a)
-    sign = _eliminate(upper, np.empty((len(a), 0), upper.dtype))
-    return sign * np.prod(np.diagonal(upper))
+    factors = _inexact(a.T)
+    sign = _solve_in_place(factors.T, np.empty((0, len(a)), factors.dtype).T)
+    return sign * np.prod(np.diagonal(factors))
 
 
 def linalg_cholesky(a: Array) -> Array:
     _require_square(a)
     lower = tril(_inexact(a))
-    for k in range(len(a)):
+    status = np._library_cholesky(lower)  # type: ignore[attr-defined]
+    if status == 0:
+        raise np.linalg.LinAlgError("Matrix is not positive definite")
+    for k in range(len(a) if status == _LEFT_UNDONE else 0):
         lower[k:, k] -= lower[k:, :k] @ np.conj(lower[k, :k])
         if not lower[k, k].real > 0:
             raise np.linalg.LinAlgError("Matrix is not positive definite")

@@ -1,6 +1,7 @@
-"""pk.execute: a workload's main method runs in CPython, with what the dialect gives main code."""
+"""A workload's main method in CPython, with what the dialect gives main code."""
 
 import ast
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
@@ -86,6 +87,7 @@ class _Names(dict[str, Any]):
 
 @dataclass
 class _Plan:
+    written: FunctionType
     main: FunctionType
     callbacks: list[str]
     fields: frozenset[str] | None  # Those that main names bare; None if its globals will do.
@@ -121,11 +123,13 @@ def _plan_for(cls: type) -> _Plan:
     used = definitions.global_names(main.__code__)
     fields = frozenset(used & annotated_fields(cls).keys())
     is_plain = not fields and all(name in main.__globals__ or not unimported(name) for name in used)
-    return _Plan(_rewritten(main), _methods(cls, "callback"), None if is_plain else fields)
+    return _Plan(main, _rewritten(main), _methods(cls, "callback"), None if is_plain else fields)
 
 
-def execute(space: spaces.Space, workload: Any) -> None:
-    """Runs the workload's @pk.main method, whose launches go to `space`, and then its callbacks."""
+def execute(
+    space: spaces.Space, workload: Any, ran_compiled: Callable[[FunctionType, Any], bool]
+) -> None:
+    """Main runs here unless `ran_compiled` says that it has run it."""
     if not isinstance(space, spaces.Space):
         raise TypeError(f"expected an execution space, found {type(space).__name__}")
     cls = type(workload)
@@ -133,6 +137,7 @@ def execute(space: spaces.Space, workload: Any) -> None:
     if plan is None:
         plan = cls._pk2cpp_plan = _plan_for(cls)
     with spaces.using(space):
-        plan.run_main(workload)
+        if plan.fields or not ran_compiled(plan.written, workload):
+            plan.run_main(workload)
     for callback in plan.callbacks:
         getattr(workload, callback)()

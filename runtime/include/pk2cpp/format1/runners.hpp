@@ -116,14 +116,28 @@ void for_each_row(const char* label, const Where& where, const Tuple<Bounds...>&
   Kokkos::parallel_for(label, pk2cpp::warps<1>(where, rows.extents.product(), 0), rows);
 }
 
+/// Whether loops along these views' axes are so short that a barrier beats a launch.
 template <class... Views>
 bool suits_one_team(const Views&... views) {
-  return pk2cpp::fits_one_team(views...);
+  constexpr Index longest = 1 << 13;
+  const auto is_short = [&](const auto& view) {
+    for (int axis = 0; axis < detail::ViewTraits<std::decay_t<decltype(view)>>::rank; ++axis) {
+      if (static_cast<Index>(view.extent(axis)) > longest) return false;
+    }
+    return true;
+  };
+  return (is_short(views) && ...);
 }
 
+/// Calls body(team) in every thread of one team, as large as the body allows.
 template <class Where, class Body>
 void in_one_team(const char* label, const Where& where, const Body& body) {
-  pk2cpp::as_one_team(label, where, body);
+  using Policy = TeamPolicy<SpaceOf<Where>>;
+  const auto space = detail::instance_of(where);
+  const int most = Policy(space, 1, 1).team_size_max(body, Kokkos::ParallelForTag());
+  int size = 1;
+  while (2 * size <= std::min(most, detail::chosen::large)) size *= 2;
+  Kokkos::parallel_for(label, Policy(space, 1, size), body);
 }
 
 template <class Where, class First, class Last, class Left, class Right, class Add>

@@ -31,6 +31,8 @@
 #include <pk2cpp/kernels/tuple.hpp>
 #include <pk2cpp/kernels/view.hpp>
 #include <pk2cpp/schedules/accesses.hpp>
+#include <pk2cpp/schedules/blas.hpp>
+#include <pk2cpp/schedules/dataflow/crew.hpp>
 #include <pk2cpp/schedules/dataflow/local_arrays.hpp>
 #include <pk2cpp/schedules/dataflow/storage.hpp>
 #include <pk2cpp/schedules/one_pass.hpp>
@@ -52,22 +54,27 @@ extern template void pk2cpp::detail::shares::run_workers_as<pk2cpp::detail::shar
     const char*, const Kokkos::OpenMP&, Index, Task);
 #endif
 
-// All kernels share the runtime's pools.
+// All kernels share the runtime's pools and libraries.
 #ifdef PK2CPP_HOSTED_RUNTIME
-#define PK2CPP_POOL template
+#define PK2CPP_INSTANCE template
 #else
-#define PK2CPP_POOL extern template
+#define PK2CPP_INSTANCE extern template
 #endif
+#define PK2CPP_SHARE(Space)                                     \
+  PK2CPP_INSTANCE class pk2cpp::detail::MemoryPool<Space>;      \
+  PK2CPP_INSTANCE struct pk2cpp::detail::blas::Routines<Space>; \
+  PK2CPP_INSTANCE struct pk2cpp::detail::crews::Capacity<Space>;
 #ifdef KOKKOS_ENABLE_SERIAL
-PK2CPP_POOL class pk2cpp::detail::MemoryPool<Kokkos::Serial>;
+PK2CPP_SHARE(Kokkos::Serial)
 #endif
 #ifdef KOKKOS_ENABLE_OPENMP
-PK2CPP_POOL class pk2cpp::detail::MemoryPool<Kokkos::OpenMP>;
+PK2CPP_SHARE(Kokkos::OpenMP)
 #endif
 #ifdef KOKKOS_ENABLE_CUDA
-PK2CPP_POOL class pk2cpp::detail::MemoryPool<Kokkos::Cuda>;
+PK2CPP_SHARE(Kokkos::Cuda)
 #endif
-#undef PK2CPP_POOL
+#undef PK2CPP_SHARE
+#undef PK2CPP_INSTANCE
 
 namespace pk2cpp {
 

@@ -150,8 +150,8 @@ auto once(const Policy& policy) {
 }
 
 template <class Space, class... Starts, class... Stops, class... Tiles>
-auto md_range(const Tuple<Starts...>& starts, const Tuple<Stops...>& stops,
-              const Tuple<Tiles...>& tiles = Tuple<>()) {
+auto md_range_on(const Space& space, const Tuple<Starts...>& starts, const Tuple<Stops...>& stops,
+                 const Tuple<Tiles...>& tiles = Tuple<>()) {
   constexpr int rank = sizeof...(Starts);
   using Policy = MDRangePolicy<Space, rank>;
   using Point = typename Policy::point_type;
@@ -163,17 +163,27 @@ auto md_range(const Tuple<Starts...>& starts, const Tuple<Stops...>& stops,
     upper[axis] = std::max(lower[axis], upper[axis]);
   }
   detail::fit_tiles<Space>(tile.data(), rank);
-  return Policy(lower, upper, tile);
+  return Policy(space, lower, upper, tile);
+}
+
+template <class Space, class... Corners>
+auto md_range(const Corners&... corners) {
+  return pk2cpp::md_range_on(Space(), corners...);
 }
 
 /// The team size and the vector length are numbers or Kokkos::AUTO.
 template <class Space, class Size, class Length = Index>
-TeamPolicy<Space> teams(Index league, Size size, Length length = 1) {
+TeamPolicy<Space> teams_on(const Space& space, Index league, Size size, Length length = 1) {
   detail::require_at_least("league size", league, 0);
   detail::require_at_most("league size", league, INT_MAX - 1, Space::name());
   const auto lanes = detail::valid_vector_length<Space>(length);
-  return TeamPolicy<Space>(static_cast<int>(league), detail::valid_team_size<Space>(size, lanes),
-                           lanes);
+  return TeamPolicy<Space>(space, static_cast<int>(league),
+                           detail::valid_team_size<Space>(size, lanes), lanes);
+}
+
+template <class Space, class... Sizes>
+TeamPolicy<Space> teams(Index league, Sizes... sizes) {
+  return pk2cpp::teams_on(Space(), league, sizes...);
 }
 
 template <class Policy>

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include <pk2cpp/kernels/view.hpp>
 #include <pk2cpp/programs/buffer.hpp>
@@ -267,6 +268,28 @@ Index extent(const Array<T, Rank, Layout>& array, Index axis) {
 template <class T, int Rank, class Layout>
 Index size(const Array<T, Rank, Layout>& array) {
   return array.shape().size();
+}
+
+/// What an array function gave, with no copy. It may be a part of one of the `known` arrays.
+template <class Result, class Policy, class V, class... Arrays>
+Result returned(const Policy& /*policy*/, const V& view, const Arrays&... known) {
+  using T = typename Result::value_type;
+  detail::Shape shape;
+  for (int axis = 0; axis < detail::ViewTraits<V>::rank; ++axis)
+    shape.add_axis(view.extent(axis), view.stride(axis));
+  if (shape.size() == 0)
+    return Result(detail::ArrayState::allocate(shape, Result::order, sizeof(T)));
+  std::vector<std::shared_ptr<detail::Buffer>> buffers = {known.state().buffer...};
+  if (const auto* allocation = view.share.allocation) {
+    buffers.push_back(std::make_shared<detail::Buffer>(
+        static_cast<char*>(allocation->memory), allocation->bytes,
+        detail::is_host_space<typename Policy::execution_space>, std::make_shared<V>(view)));
+  }
+  const auto buffer = *std::find_if(buffers.begin(), buffers.end(), [&](const auto& one) {
+    return one->offset_of(view.data()).has_value();
+  });
+  shape.offset = static_cast<Index>(*buffer->offset_of(view.data()) / sizeof(T));
+  return Result(detail::ArrayState{buffer, shape});
 }
 
 /// NumPy's basic indexing: the result shares the elements.

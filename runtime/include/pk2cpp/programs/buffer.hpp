@@ -3,6 +3,8 @@
 
 #include <cstdlib>
 #include <exception>
+#include <memory>
+#include <optional>
 #include <string>
 
 #include <pk2cpp/common/base.hpp>
@@ -21,6 +23,14 @@ enum class Access : std::uint8_t { Read, Write };
 class Buffer {
  public:
   explicit Buffer(std::size_t bytes) : bytes_(bytes) {}
+
+  /// Bytes that are on one side already, and stay there while `owner` lives.
+  Buffer(char* data, std::size_t bytes, bool is_on_host, std::shared_ptr<const void> owner)
+      : bytes_(bytes), owner_(std::move(owner)), owns_device_(is_on_host) {
+    (is_on_host ? host_ : device_) = data;
+    (is_on_host ? host_current_ : device_current_) = true;
+  }
+
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
@@ -28,7 +38,7 @@ class Buffer {
     std::free(allocation_);
     if constexpr (has_device) {
       // An array in a global variable outlives Kokkos.
-      if (device_ != nullptr && Kokkos::is_initialized())
+      if (owns_device_ && device_ != nullptr && Kokkos::is_initialized())
         Kokkos::kokkos_free<DeviceMemory>(device_);
     }
   }
@@ -52,6 +62,16 @@ class Buffer {
   template <class Space>
   char* in(Access access) {
     return is_host_space<Space> ? host(access) : device(access);
+  }
+
+  /// How far into either copy the address lies, if it does.
+  std::optional<std::size_t> offset_of(const void* address) const {
+    for (const char* start : {host_, device_}) {
+      const std::size_t offset =
+          reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start);
+      if (start != nullptr && offset < bytes_) return offset;
+    }
+    return std::nullopt;
   }
 
   bool is_only_on_host() const { return host_current_ && !device_current_; }
@@ -103,6 +123,8 @@ class Buffer {
   }
 
   std::size_t bytes_;
+  std::shared_ptr<const void> owner_;
+  bool owns_device_ = true;
   char* allocation_ = nullptr;
   char* host_ = nullptr;
   char* device_ = nullptr;

@@ -8,6 +8,7 @@
 #include <pk2cpp/common/threads.hpp>
 #include <pk2cpp/kernels/bounds.hpp>
 #include <pk2cpp/libraries/library.hpp>
+#include <pk2cpp/schedules/footprint.hpp>
 
 namespace pk2cpp {
 
@@ -60,7 +61,7 @@ template <class Space, int Rank>
 inline constexpr int box_rank<Domain<Space, Rank>> = Rank;
 
 template <class V, class = void>
-inline constexpr bool is_left = false;
+inline constexpr bool is_left = unit_axis<V> == 0;
 template <class V>
 inline constexpr bool is_left<V, std::void_t<typename V::array_layout>> =
     std::is_same_v<typename V::array_layout, Kokkos::LayoutLeft>;

@@ -59,6 +59,16 @@ RangePolicy<SpaceOf<Where>> range_in(const Where& where, Index start, Index stop
   return {detail::instance_of(where), start, std::max(start, stop)};
 }
 
+template <class Where, class... Corners>
+auto md_range_in(const Where& where, const Corners&... corners) {
+  return pk2cpp::md_range_on(detail::instance_of(where), corners...);
+}
+
+template <class Where, class... Sizes>
+auto teams_in(const Where& where, Index league, Sizes... sizes) {
+  return pk2cpp::teams_on(detail::instance_of(where), league, sizes...);
+}
+
 /// An array that, unlike a Kokkos::View, a worker on the host may allocate.
 template <class T, int Rank>
 class HostArray {

@@ -1,0 +1,94 @@
+"""Launches of every kind inside array functions, and loops of small steps."""
+
+import numpy as np
+import pytest
+from agreement import assert_jit_agrees, assert_same, random
+
+import pk2cpp as pk
+
+
+@pk.workunit
+def row_sum(team: pk.TeamMember, sums, a):
+    i = team.league_rank()
+
+    def add(j: int, total: pk.Acc[float]):
+        total += a[i, j]
+
+    total = pk.parallel_reduce(pk.TeamThreadRange(team, a.shape[1]), add)
+    if team.team_rank() == 0:
+        sums[i] = total
+
+
+@pk.workunit
+def running_total(i, total: pk.Acc[float], is_final, x):
+    total += x[i]
+    if is_final:
+        x[i] = total
+
+
+@pk.workunit
+def any_bits(i, bits: pk.Acc[pk.int64], k):
+    bits |= k[i]
+
+
+def test_teams_scans_and_other_reducers():
+    @pk.jit
+    def summarise(a):
+        sums = np.empty(len(a))
+        policy = pk.TeamPolicy(len(a), pk.AUTO)
+        pk.parallel_for("sums", policy, row_sum, sums=sums, a=2 * a[:, 1:])
+        sums += 1
+        total = pk.parallel_scan(len(sums), running_total, x=sums)
+        bits = pk.parallel_reduce(3, any_bits, k=4 << np.arange(3), reducer=pk.BOr)
+        return sums / total, bits
+
+    a = random(9, 5)
+    expected = np.cumsum(2 * a[:, 1:].sum(axis=1) + 1)
+    assert_same(summarise(a), (expected / expected[-1], 28))
+
+
+def test_a_called_kernel_reaches_the_arrays_around_it():
+    @pk.jit
+    def largest_of_each(keys, values):
+        best = np.zeros(3)
+        scale = values.max()
+
+        def keep(i: int):
+            best[keys[i]] = max(best[keys[i]], values[i] / scale)
+
+        pk.parallel_for(len(keys), keep)
+        return best
+
+    keys, values = np.arange(300) % 3, np.arange(300.0)
+    assert_same(largest_of_each(keys, values), values[-3:] / 299)
+
+
+def test_a_policy_cannot_name_another_space():
+    @pk.jit
+    def elsewhere(x):
+        pk.parallel_scan(pk.RangePolicy(pk.Serial, 0, len(x)), running_total, x=x)
+
+    with pytest.raises(pk.TranslationError, match="default space"):
+        elsewhere(random(3))
+
+
+def relaxation(u, f):
+    """On a GPU this is one kernel, of one team or of many."""
+    sweeps, change = 0, 1.0
+    while change > 1e-3:
+        old = u.copy()
+        u[1:-1, 1:-1] = (old[2:, 1:-1] + old[:-2, 1:-1] + old[1:-1, 2:] + f[1:-1, 1:-1]) / 4
+        u[0] = u[1]
+        u[0, 0] = sweeps
+        change = np.abs(u - old)[1:].max()
+        if sweeps % 2 == 1:
+            f -= f.mean()
+        sweeps += 1
+        if sweeps == 9:
+            break
+    return sweeps, change
+
+
+@pytest.mark.parametrize("side", [4, 50, 300, 900])
+def test_a_loop_of_small_steps(side):
+    assert_jit_agrees(relaxation, random(side, side), random(side, side, seed=1))
