@@ -212,7 +212,8 @@ bool Expressions::is_strict_product(const Expr& expr) const {
 Code Expressions::logical(const Expr& expr, BinaryOp op) {
   if (op == BinaryOp::BitXor) return comparison(expr, BinaryOp::NotEqual);
   const bool is_bitwise = op == BinaryOp::BitAnd || op == BinaryOp::BitOr;
-  if (is_bitwise && expr[1].effect() == Effect::Writes) {
+  // A branch around a load would keep its loop from being vectorised.
+  if (is_bitwise && expr[1].effect() != Effect::Pure) {
     Code bits =
         arithmetic(op, convert(loose(expr[0]), Scalar::Int32), loose(expr[1]), Scalar::Int32);
     return convert(std::move(bits), Scalar::Bool);

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
-#include <sstream>
 #include <stdexcept>
 
 #include "frontend/dialects/dace/programs.hpp"
@@ -12,12 +10,12 @@
 #include "frontend/dialects/pykokkos/array_functions.hpp"
 #include "frontend/dialects/pykokkos/launchers.hpp"
 #include "frontend/frontend.hpp"
+#include "frontend/live/mains.hpp"
 #include "frontend/live/world.hpp"
 #include "frontend/lower/calls.hpp"
 #include "frontend/lower/captures.hpp"
 #include "frontend/lower/expressions.hpp"
 #include "frontend/lower/functions.hpp"
-#include "frontend/lower/sequences.hpp"
 #include "frontend/lower/whole/calls.hpp"
 #include "frontend/state/array_function.hpp"
 #include "frontend/types/matching.hpp"
@@ -134,23 +132,11 @@ class LiveLaunch {
             [=](SymbolId a, SymbolId b) { return object(a).memory.may_meet(object(b).memory); }};
   }
 
-  /// Its one argument names the fields that it assigns to. It gives their final values.
-  Value run_main(const Closure& main, const Arguments& given) {
-    const Span span = given.span;
-    std::istringstream words(cx_.known_text(given.keywords.at(0).second).value());
-    const std::vector<std::string> names(std::istream_iterator<std::string>{words}, {});
-    world_.open_fields(interpreter_.attribute(request_.workunit, "__self__"), names, span);
-    const Value result = whole::call_inline(cx_, main, {span});
-    if (!result.is("None")) cx_.unsupported(result.span, "a main method that gives a value");
-    Values fields;
-    for (const std::string& name : names) fields.push_back(world_.open_field(name, span));
-    return fields.empty() ? result : tuple_of(cx_, fields, span);
-  }
-
   const Frame& jit_function(const Closure& closure, const Arguments& given) {
     return pykokkos::jit_function_for(cx_, closure, request_.policy, given.span, "", [&] {
       if (role_of(cx_, closure.definition->decorators, closure.scope) == "pk.main")
-        return run_main(closure, given);
+        return lower_main(cx_, world_, interpreter_.attribute(request_.workunit, "__self__"),
+                          closure, cx_.known_text(given.keywords.at(0).second).value());
       Arguments arguments{given.span};
       for (auto [name, value] : given.keywords) {
         if (const auto* variable =
@@ -196,6 +182,15 @@ class LiveLaunch {
         is_program(closure) ? this->program(closure, arguments) : jit_function(closure, arguments);
     if (program.failed_result) throw Refusal{};
     const std::vector<SymbolId>& parameters = cx_.module[program.id].parameters;
+    for (const SymbolId id : parameters) {
+      const ir::Symbol& parameter = cx_.module[id];
+      if (!parameter.written || !parameter.type.is(TypeKind::View) ||
+          !parameter.type.get<ir::ViewType>().is_list)
+        continue;
+      cx_.refuse(Diag::Aliasing, parameter.span,
+                 "the function stores into '{}', but gets only a copy of this list; use an array",
+                 parameter.name);
+    }
     std::vector<Expr> operands = {*arguments.positional[0].as<Expr>()};
     while (operands.size() + program.captures.size() < parameters.size()) {
       const auto given =

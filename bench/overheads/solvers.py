@@ -131,10 +131,13 @@ def time_repeated_call(xp: Any) -> None:
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the random data")
+    parser.add_argument("--gpu", action="store_true", help="run in pk.Cuda, on CuPy arrays")
 
 
 def main(options: argparse.Namespace) -> None:
-    xp = importlib.import_module("cupy") if pk.get_default_space() is pk.Cuda else np
+    xp = importlib.import_module("cupy") if options.gpu else np
+    if options.gpu:
+        pk.set_default_space(pk.Cuda)
     rng = np.random.default_rng(options.seed)
     time_conjugate_gradients(xp, rng)
     for rows in (2**10, 2**19):

@@ -15,6 +15,7 @@
 #include "frontend/lower/names.hpp"
 #include "frontend/lower/records.hpp"
 #include "frontend/lower/sequences.hpp"
+#include "frontend/lower/whole/array.hpp"
 #include "frontend/syntax/limits.hpp"
 
 namespace pk2cpp::frontend::live {
@@ -111,6 +112,8 @@ Values World::items(ObjectId sequence, const Reading& reading) {
     const std::string name = reading.name.empty() ? "" : fmt::format("{}_{}", reading.name, i);
     values.push_back(
         value_of(interpreter_.item(sequence, i), {name, reading.span, reading.constant}));
+    if (cx_.takes_arrays_whole() && values.back().is(TypeKind::View))
+      values.back() = whole::as_value(cx_, whole::array_of(cx_, values.back()));
   }
   return values;
 }
@@ -211,7 +214,7 @@ Value World::field(ObjectId owner, const std::string& stored_as, const std::stri
     }
   }
   if (!is_open(owner, stored_as)) return value_of(id, reading);
-  const Expr value = *open_field(stored_as, span).as<Expr>();
+  const Expr value = *read_binding(cx_, *open_scope_, stored_as, span).as<Expr>();
   return reading.annotation.is(TypeKind::Number) ? convert(cx_, value, reading.annotation) : value;
 }
 
@@ -225,18 +228,31 @@ void World::open_fields(ObjectId owner, const std::vector<std::string>& names, S
     merge(cx_, *open_scope_, name);
     const Reading reading{.name = name, .span = span, .variable = true};
     assign_name(cx_, name, value_of(interpreter_.attribute(owner, name), reading), span);
+    open_fields_.emplace(name,
+                         OpenField{cx_.temporary(name + "_is_assigned", ir::boolean(false, span))});
   }
 }
 
-Value World::open_field(const std::string& name, Span span) {
-  return read_binding(cx_, *open_scope_, name, span);
+Value World::close_field(const std::string& name, Span span) {
+  const OpenField& field = open_fields_.at(name);
+  const Expr value = *read_binding(cx_, *open_scope_, name, span).as<Expr>();
+  return tuple_of(cx_, {convert(cx_, value, field.type.value_or(value.type())), field.is_assigned},
+                  span);
 }
 
 bool World::Namespace::assign_attribute(Context& cx, const std::string& name, const Value& value,
                                         Span span) const {
   if (!world_.is_open(id_, name) || !cx.takes_arrays_whole()) return false;
   const Override inside(cx.scope, world_.open_scope_);
-  assign_name(cx, name, number_of(cx, value), span);
+  const Expr number = number_of(cx, value);
+  OpenField& field = world_.open_fields_.at(name);
+  const Type& type = number.type();
+  if (!(type.is_pythons() || type.is(Scalar::Float64)) ||
+      field.type.value_or(type).scalar() != type.scalar())
+    cx.unsupported(span, "a field that takes a NumPy integer, or numbers of several types,");
+  field.type = type;
+  assign_name(cx, name, number, span);
+  cx.emit(ir::Assign{field.is_assigned, ir::boolean(true, span)}, span);
   return true;
 }
 

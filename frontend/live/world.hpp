@@ -40,7 +40,8 @@ class World {
 
   /// Makes variables of these fields, to which the array function being lowered may then assign.
   void open_fields(ObjectId owner, const std::vector<std::string>& names, Span span);
-  Value open_field(const std::string& name, Span span);
+  /// Gives its value, and whether that was assigned.
+  Value close_field(const std::string& name, Span span);
 
   /// The object behind a variable of the host.
   std::optional<ObjectId> source_of(SymbolId variable) const;
@@ -91,6 +92,11 @@ class World {
   std::optional<ObjectId> opened_;  // The owner of the open fields.
   Locals open_names_;
   Scope* open_scope_ = nullptr;
+  struct OpenField {
+    Expr is_assigned;
+    std::optional<Type> type = std::nullopt;  // Of what is assigned.
+  };
+  std::map<std::string, OpenField> open_fields_;
   std::set<ObjectId> selves_;  // The instances whose methods are used, so whose annotations count.
 };
 

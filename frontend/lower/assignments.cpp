@@ -23,6 +23,7 @@
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/subscripts.hpp"
 #include "frontend/lower/whole/broadcasting.hpp"
+#include "frontend/lower/whole/sizes.hpp"
 #include "frontend/lower/whole/stores.hpp"
 #include "frontend/state/array_function.hpp"
 #include "frontend/types/matching.hpp"
@@ -154,16 +155,28 @@ bool has_second_holder(const syntax::Block& body, const std::string& name) {
   };
   bool found = false;
   syntax::walk(body, [&](const syntax::Stmt& stmt) {
+    if (stmt.is(StmtKind::For)) found |= std::ranges::any_of(stmt.exprs, is_bare);
     if (!stmt.is(StmtKind::Assign)) return;
     const syntax::Expr& value = stmt.exprs.back();
     const bool binds_it = std::any_of(stmt.exprs.begin(), stmt.exprs.end() - 1, is_bare);
     const auto is_name = [](const syntax::Expr& part) { return part.is(ExprKind::Name); };
     const bool takes_name = is_name(value) || value.is(ExprKind::Attribute) ||
                             (value.is_sequence() && std::ranges::any_of(value.parts, is_name));
-    found |= binds_it ? takes_name || stmt.exprs.size() > 2
-                      : is_bare(value) && !value.is(ExprKind::Call);
+    found |= binds_it ? takes_name || stmt.exprs.size() > 2 : is_bare(value);
   });
   return found;
+}
+
+/// Whether all of the array is an argument, or has another name, as after a call that gave it back.
+bool is_held_elsewhere(const Context& cx, const whole::Array& array, const std::string& name) {
+  if (array.kind != whole::Array::Kind::Whole) return false;
+  return whole::is_invariant(cx, *array.storage) ||
+         std::ranges::any_of(cx.scope->bindings, [&](const auto& binding) {
+           const whole::Array* other =
+               binding.second.value ? whole::array_in(*binding.second.value) : nullptr;
+           return binding.first != name && other != nullptr && other->kind == array.kind &&
+                  ir::same(*other->storage, *array.storage);
+         });
 }
 
 /// `name.shape = shape` is `name = name.reshape(shape)`, where nothing else can see the array.
@@ -173,7 +186,8 @@ void assign_shape(Context& cx, const syntax::Expr& target, const Value& array, c
   if (target.text != "shape" || !name.is(ExprKind::Name) || callers.empty() ||
       !cx.scope->locals->bindings.contains(name.text) ||
       cx.scope->locals->parameters.contains(name.text) ||
-      has_second_holder(callers.back()->body, name.text)) {
+      has_second_holder(callers.back()->body, name.text) ||
+      is_held_elsewhere(cx, *whole::array_in(array), name.text)) {
     cx.refuse(Diag::Unsupported, target.span,
               "this array's '{}' cannot be assigned to; use reshape, or a new array", target.text);
   }

@@ -320,6 +320,8 @@ void assign_name(Context& cx, const std::string& name, const Value& assigned, Sp
         name);
   }
   Binding& binding = home.bindings[name];
+  if (cx.takes_arrays_whole() && assigned.is(TypeKind::View) && is_kernel_array(assigned))
+    return assign_name(cx, name, whole::as_value(cx, whole::array_of(cx, assigned)), span);
   if (const auto* call = assigned.as<Expr>(); call != nullptr && call->as<ir::Call>() != nullptr) {
     const Expr argument = returned_argument(cx, *call);
     const bool keeps_name = binding.cell != nullptr && argument.is(binding.cell->symbol);

@@ -15,6 +15,7 @@
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/short_axes.hpp"
 #include "frontend/lower/statements.hpp"
+#include "frontend/lower/whole/array.hpp"
 #include "frontend/lower/whole/sizes.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "ir/analysis/affine.hpp"
@@ -199,6 +200,17 @@ void iterate(Context& cx, const Value& iterable, const std::function<void(const 
   if (const auto* generator = iterable.as<Generator>()) {
     const Override inside(cx.scope, generator->scope);
     return comprehend(cx, *generator->expr, body);
+  }
+  // A tuple of arrays is written out, in a loop of one iteration that a Break can leave.
+  if (iterable.is("tuple") && whole::holds_array(iterable)) {
+    const Span span = iterable.span;
+    const Value held = snapshot(cx, iterable);
+    return emit_loop(
+        cx,
+        counted(
+            ir::integer(1, span), [](const Expr& once) { return once; }, false),
+        std::nullopt, [&](const Value& /*once*/) { std::ranges::for_each(held.arguments(), body); },
+        span);
   }
   // Its callers leave the loop by a plain Break.
   Iteration iteration = iteration_of(cx, iterable);

@@ -28,6 +28,7 @@ struct ArrayFunction {
 
   bool takes_arrays_whole = true;  // Not in a tasklet or a workunit, which are a kernel's code.
   bool trusts_slices = false;      // DaCe's stay within their arrays.
+  bool checks_indices = false;     // Single ones too, as CPython would in a main method.
   std::vector<const syntax::Function*> callers = {};
 
   /// Lowers the calls that mean something else in a dialect.

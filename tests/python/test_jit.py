@@ -275,6 +275,15 @@ def test_parameters_come_from_objects_defaults_and_keywords(any_space):
     assert_same(predict(x=x, model=model, scale=1.0), x @ model.weights + 1.5)
 
 
+def test_a_tuple_of_arrays_is_unpacked():
+    def combined(parts):
+        first, second = parts
+        first += parts[1]
+        return sum(part.sum() for part in parts) * second
+
+    assert_jit_agrees(combined, (random(3), random(3, seed=1)))
+
+
 def test_launches_are_statements(any_space):
     @pk.workunit
     def square(i, out, x):

@@ -28,6 +28,14 @@ def test_products(dtype):
         assert_jit_agrees(products, *(matrix(*size, dtype) for size in sizes))
 
 
+def test_stacks_of_products():
+    def stacked(a, b):
+        return a @ b, a[:, :, None] @ b
+
+    for side in (3, 90):
+        assert_jit_agrees(stacked, random(2, side + 1, side), random(side, side + 2))
+
+
 def factorisations(a, b):
     square = a @ np.conj(a.T) + np.eye(len(a))
     return (
@@ -104,3 +112,18 @@ def test_sparse_rows_raise_for_the_first_bad_one():
     columns[2000] = 7
     with pytest.raises(IndexError, match="size 7"):
         multiply(starts, columns, values, x)
+
+
+def test_a_check_of_the_users_guards_later_iterations():
+    @pk.jit
+    def row_sums(starts, values):
+        sums = np.zeros(len(starts) - 1)
+        for i in range(len(sums)):
+            if starts[i + 1] < starts[i]:
+                raise ValueError("out of order")
+            for k in range(starts[i], starts[i + 1]):
+                sums[i] += values[k]
+        return sums
+
+    with pytest.raises(ValueError, match="out of order"):
+        row_sums(np.array([0, 2, -(2**40), 3]), random(3))

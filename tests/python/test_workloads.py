@@ -177,3 +177,63 @@ def test_a_plain_loop_goes_back_to_cpython_for_large_integers():
     small, large = Doubling(40), Doubling(100)
     assert lines_run_in_cpython(small) == [] and lines_run_in_cpython(large) != []
     assert (small.value, large.value) == (2**40, 2**100)
+
+
+@pk.workload
+class History:
+    def __init__(self):
+        self.x: pk.View1D[pk.double] = pk.View([3], pk.double)
+        self.log = [0.0] * 3
+        self.seed = 1
+        self.flag = 0
+
+
+def workload_with(main, **members):
+    return pk.workload(type("Variant", (History,), {"run": pk.main(main), **members}))()
+
+
+def stores_into_a_list(self):
+    for step in range(3):
+        self.log[step] = step + 0.5
+
+
+def outgrows_64_bits_and_stores(self):
+    for step in range(3):
+        self.seed = self.seed * 6364136223846793005 % 1000003**3
+        self.x[step] += self.seed % 7
+
+
+def reads_a_property(self):
+    for step in range(3):
+        self.seed = step
+        self.x[step] = self.twice
+
+
+def keeps_the_types_of_fields(self):
+    for step in range(3):
+        self.flag = step > 1
+        if step > 5:
+            self.seed = 0.5
+
+
+@pytest.mark.parametrize(
+    "main",
+    [stores_into_a_list, outgrows_64_bits_and_stores, reads_a_property, keeps_the_types_of_fields],
+)
+def test_a_main_gives_what_cpython_does(main):
+    members = {"twice": property(lambda self: 2 * self.seed)} if main is reads_a_property else {}
+    found, expected = workload_with(main, **members), workload_with(main, **members)
+    pk.execute(pk.Default, found)
+    main(expected)
+    assert repr(vars(found) | {"x": list(found.x)}) == repr(
+        vars(expected) | {"x": list(expected.x)}
+    )
+
+
+def test_a_compiled_main_checks_an_index_that_comes_from_data():
+    def follows_data(self):
+        for step in range(3):
+            self.x[int(self.x[0]) + 2 * step] = 1e9
+
+    with pytest.raises(IndexError):
+        pk.execute(pk.Default, workload_with(follows_data))

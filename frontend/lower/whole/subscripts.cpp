@@ -29,6 +29,10 @@ Expr is_outside(const Expr& index, const Expr& extent) {
       ir::binary(BinaryOp::Less, index, ir::minus(ir::integer(0, index.span()), extent)));
 }
 
+bool checks_indices(const Context& cx) {
+  return cx.takes_arrays_whole() && cx.frame->arrays->checks_indices;
+}
+
 /// Counted from the start. As in a kernel, one that depends on data is not checked.
 Expr position_of(Context& cx, const Expr& given, const Expr& extent) {
   const Span span = given.span();
@@ -36,7 +40,9 @@ Expr position_of(Context& cx, const Expr& given, const Expr& extent) {
   const bool from_start = prove_not_negative(cx, index) == Verdict::Proved;
   const bool from_end = !from_start && is_at_most(cx, index, ir::integer(-1, span));
   const Expr room = from_end ? ir::plus(extent, index) : ir::minus(ir::plus(extent, -1), index);
-  if (prove_not_negative(cx, room) == Verdict::Refuted) {
+  const Verdict fits = prove_not_negative(cx, room);
+  const bool is_sure = fits == Verdict::Proved && (from_start || from_end);
+  if (fits == Verdict::Refuted || (!is_sure && checks_indices(cx))) {
     raise_if(cx, is_outside(index, extent), {"IndexError"}, span, [&](FormatBuilder& text) {
       text.add_text("index ");
       text.add_value(index);
@@ -281,7 +287,7 @@ std::vector<Array> indices_where(Context& cx, const Shape& shape, const Formula&
 
 Value subscript(Context& cx, const Value& container, const Values& indices, Span span) {
   const Array array = array_of(cx, container);
-  if (array.kind != Array::Kind::Whole || indices.size() != array.rank() ||
+  if (array.kind != Array::Kind::Whole || checks_indices(cx) || indices.size() != array.rank() ||
       !std::ranges::all_of(indices, is_integer))
     return Selection(cx, array, span).select(indices);
   // The passes take an element as they do a kernel's.

@@ -39,6 +39,22 @@ void align_columns(Block& body, SymbolId row, const Draft& draft) {
   });
 }
 
+/// Puts in place of each variable that depends on no element its value, so that none ties two
+/// statements together.
+void forward_formulas(Block& body, const Draft& draft) {
+  const SymbolSet assigned = effects_of(body, draft.module).assigned;
+  for (auto stmt = body.begin(); stmt != body.end();) {
+    const auto* declare = stmt->as<Declare>();
+    if (declare == nullptr || !declare->value || declare->value->effect() != Effect::Pure ||
+        assigned.contains(declare->symbol) || mentions(*declare->value, assigned)) {
+      ++stmt;
+      continue;
+    }
+    substitute({stmt + 1, body.end()}, declare->symbol, *declare->value);
+    stmt = body.erase(stmt);
+  }
+}
+
 /// Whether each statement is a nest with work only at its innermost level.
 bool are_perfect(const Block& block, const Draft& draft) {
   return std::ranges::all_of(block, [&](const Stmt& stmt) {
@@ -69,6 +85,7 @@ std::optional<Block> expanded(const Stmt& given, Target target, const Assumption
   }
 
   Block body = cloned(loops.back()->body, draft.module);
+  forward_formulas(body, draft);
   Expr elements = integer(1, span);
   for (Stmt& stmt : body) {
     if (has_statement({&stmt, 1}, declares_array) != declares_array(stmt)) return std::nullopt;
@@ -110,12 +127,12 @@ std::optional<Block> expanded(const Stmt& given, Target target, const Assumption
     nests[at] = cloned(std::move(nests[at]), draft.module);
   }
   const Assumptions in_chunk = assumed.with_constant(length.as<Variable>()->symbol).inside(chunks);
-  order_by_layout(nests, in_chunk, draft);
   const auto multiplies = [&](const Stmt& stmt) { return is_product(stmt, in_chunk, draft); };
   // On a CPU, a worker's own arrays stay in its cache, and only a product gains more.
   if (!are_perfect(nests, draft) ||
       (target == Target::Host && std::ranges::none_of(nests, multiplies)))
     return std::nullopt;
+  order_by_layout(nests, in_chunk, draft);
   append(chunks.body, std::move(nests));
   result.push_back({std::move(chunks), span});
   draft.remark(span, fmt::format("ran each statement for many values of {} at once",

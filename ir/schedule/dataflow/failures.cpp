@@ -8,11 +8,13 @@
 namespace pk2cpp::ir::schedule {
 namespace {
 
+/// One of ours, which has the place of its Raise. The user's own may be what makes later
+/// iterations safe.
 bool is_host_check(const Stmt& stmt) {
   const auto* choice = stmt.as<If>();
   if (choice == nullptr || choice->branches.size() != 1 || !choice->otherwise.empty()) return false;
   const Block& body = choice->branches[0].body;
-  return body.size() == 1 && body[0].as<Evaluate>() != nullptr &&
+  return body.size() == 1 && body[0].span == stmt.span && body[0].as<Evaluate>() != nullptr &&
          body[0].as<Evaluate>()->value.is(Builtin::Raise);
 }
 

@@ -13,23 +13,43 @@
 namespace pk2cpp::ir::schedule {
 namespace {
 
+constexpr Integer steps_to_fill_gpu = 1 << 25;
+
+/// A warp for each point of a front beats a launch for each, unless the points are few and long.
+Expr has_short_points(const Stmt& stmt, const Draft& draft) {
+  constexpr Integer steps_worth_a_launch = 128;
+  const For& loop = *stmt.as<For>();
+  const Expr rows =
+      intrinsic(Builtin::RangeLength, int_type(), stmt.span, {loop.start, loop.stop, loop.step});
+  const Nest nest{{{loop.index, loop.start, loop.stop, loop.step}}, loop.body, {}, {}, stmt.span};
+  return binary(BinaryOp::LessEqual, steps_of(nest, draft),
+                times(integer(steps_worth_a_launch, stmt.span), times(rows, rows)));
+}
+
 /// Finds parallelism in the nests whose outer loops are sequential.
 void expose_parallelism(Block& block, const Assumptions& assumed, const Draft& draft) {
   for (Stmt& stmt : block) {
+    std::optional<Stmt> better;
     if (stmt.as<For>() != nullptr) {
       if (!assumed.carried(stmt).is_sequential()) continue;
-      std::optional<Stmt> better = with_parallel_outside(stmt, assumed, draft);
-      if (!better) better = as_wavefront(stmt, assumed, draft);
-      if (const auto nest = better ? std::nullopt : with_one_inner_loop(stmt, assumed, draft))
-        better = as_wavefront(*nest, assumed, draft);
-      if (better) {
-        stmt = std::move(*better);
-        continue;
-      }
+      better = with_parallel_outside(stmt, assumed, draft);
+      if (!better)
+        better =
+            as_wavefront(with_one_inner_loop(stmt, assumed, draft).value_or(stmt), assumed, draft);
     }
+    if (better && depth_of({&stmt, 1}) == 2) {
+      stmt = std::move(*better);
+      continue;
+    }
+    if (better)
+      better = only_if(has_short_points(stmt, draft), {cloned(std::move(*better), draft.module)},
+                       stmt.span);
     for_each_block(stmt, assumed, [&](Block& nested, const Assumptions& inside) {
       expose_parallelism(nested, inside, draft);
     });
+    if (!better) continue;
+    better->as<If>()->otherwise = {std::move(stmt)};
+    stmt = std::move(*better);
   }
 }
 
@@ -50,6 +70,11 @@ class GpuPlacer : public Placer {
       block = fetch_bounds(*nest.as<For>());
       count_by_one(*nest.as<For>(), draft_);
       append(*block, launch_nest(nest, assumed, draft_));
+    }
+    if (const auto in_turn = has_large_products(stmt, steps_to_fill_gpu, assumed, draft_)) {
+      const Block products = {on_host(cloned(stmt, draft_.module), assumed)};
+      return first_that_applies({{in_turn, products}, {std::nullopt, std::move(*block)}},
+                                stmt.span);
     }
     return unless_by_library(stmt, std::move(*block), assumed, draft_);
   }

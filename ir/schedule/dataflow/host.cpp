@@ -20,6 +20,7 @@ namespace pk2cpp::ir::schedule {
 namespace {
 
 constexpr int recurrences_at_once = 8;
+constexpr Integer steps_of_large_product = 1 << 19;
 
 /// Whether memory is read in a better order with the loop's index inside the loops of its body.
 bool belongs_inside(const Stmt& loop, const Draft& draft) {
@@ -69,6 +70,13 @@ class HostScheduler {
  private:
   Block schedule_one(Stmt stmt, const Assumptions& assumed) {
     std::optional<Block> shared = stmt.as<For>() != nullptr ? share(stmt, assumed) : std::nullopt;
+    const std::optional<Expr> in_turn =
+        shared ? has_large_products(stmt, steps_of_large_product, assumed, draft_) : std::nullopt;
+    if (in_turn) {
+      const Block products = {schedule_parts(cloned(stmt, draft_.module), assumed)};
+      return first_that_applies({{in_turn, products}, {std::nullopt, std::move(*shared)}},
+                                stmt.span);
+    }
     return shared ? unless_by_library(stmt, std::move(*shared), assumed, draft_)
                   : Block{schedule_parts(std::move(stmt), assumed)};
   }

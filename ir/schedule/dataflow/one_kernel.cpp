@@ -59,11 +59,13 @@ class CrewScheduler {
       if (effects_.touches(id)) copy_scalar(id, body, stores);
     }
     append(body, convert(std::move(loop), assumed));
+    if (nests_ == 0) throw Unsuitable{};
     if (!stores.empty()) append(body, {barrier(), by_leader(std::move(stores))});
 
     const Expr points =
         points_.size() == 1 ? points_[0] : intrinsic(Builtin::Max, int_type(), span_, points_);
-    const Expr steps = quotient(steps_, integer(nests_, span_));
+    const Expr steps = integer_value(steps_) ? integer(*integer_value(steps_) / nests_, span_)
+                                             : quotient(steps_, integer(nests_, span_));
     before_.push_back(run_by(Schedule::OneKernel, Level::Launch, {draft_.space, points},
                              {crew_.as<Variable>()->symbol}, std::move(body), span_, {},
                              draft_.label({&loop_, 1})));

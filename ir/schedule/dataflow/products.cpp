@@ -126,13 +126,34 @@ bool is_product(const Stmt& loop, const Assumptions& assumed, const Draft& draft
   return find_triple(loop, assumed, draft).has_value();
 }
 
+std::optional<Expr> has_large_products(const Stmt& loop, Integer steps, const Assumptions& assumed,
+                                       const Draft& draft) {
+  const std::vector<const Stmt*> band = band_of(loop, draft);
+  if (band.size() <= 3) return std::nullopt;
+  Assumptions inside = assumed;
+  for (const Stmt* outer : std::span(band).first(band.size() - 3))
+    inside = inside.inside(*outer->as<For>());
+  if (!is_product(*band.end()[-3], inside, draft)) return std::nullopt;
+  Expr count = integer(1, loop.span);
+  for (const Stmt* inner : std::span(band).last(3))
+    count = times(count, minus(inner->as<For>()->stop, inner->as<For>()->start));
+  if (!draft.effects(loop).leaves_alone(count)) return std::nullopt;
+  return binary(BinaryOp::GreaterEqual, count, integer(steps, loop.span));
+}
+
 Block unless_by_library(const Stmt& loop, Block otherwise, const Assumptions& assumed,
                         const Draft& draft) {
   const std::optional<Triple> product = find_triple(loop, assumed, draft);
   if (!product || product->terms.size() != 1 || draft.float_mode == FloatMode::Strict)
     return otherwise;
-  const Term& term = product->terms[0];
+  Term term = product->terms[0];
   const Effects effects = draft.effects(loop);
+  for (Expr* factor : {&term.left, &term.right}) {
+    if (!factor->is(BinaryOp::Multiply)) continue;
+    const std::size_t fixed = effects.leaves_alone((*factor)[0]) ? 0 : 1;
+    term.scale.push_back((*factor)[fixed]);
+    *factor = Expr((*factor)[1 - fixed]);
+  }
   const Type type = Type::number(product->update.type().scalar());
   Expr scale = term.scale.empty() ? cast(integer(1, loop.span), type) : term.scale[0];
   for (std::size_t i = 1; i < term.scale.size(); ++i)

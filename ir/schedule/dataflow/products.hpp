@@ -7,6 +7,11 @@ namespace pk2cpp::ir::schedule {
 
 bool is_product(const Stmt& loop, const Assumptions& assumed, const Draft& draft);
 
+/// If the nest runs a product for each value of its outer indices: whether those have so many
+/// steps.
+std::optional<Expr> has_large_products(const Stmt& loop, Integer steps, const Assumptions& assumed,
+                                       const Draft& draft);
+
 /// Offers the nest to BLAS first, if it is a plain product. `otherwise` is its own schedule.
 Block unless_by_library(const Stmt& loop, Block otherwise, const Assumptions& assumed,
                         const Draft& draft);

@@ -72,8 +72,23 @@ void recognise_update(Stmt& stmt) {
   stmt.node = Evaluate{atomic(op, target, {value[1]}, stmt.span)};
 }
 
+/// An axis of length 1 would hide what a nest is.
+void drop_single_loops(Block& block, const Draft& draft) {
+  for (Stmt& stmt : std::exchange(block, {})) {
+    auto* loop = stmt.as<For>();
+    if (loop == nullptr || !loop->independent || integer_value(loop->start) != 0 ||
+        integer_value(loop->stop) != 1 || !is_regular(stmt, draft)) {
+      block.push_back(std::move(stmt));
+      continue;
+    }
+    substitute(loop->body, loop->index, loop->start);
+    append(block, std::move(loop->body));
+  }
+}
+
 void simplify_own_statements(Block& block, const Draft& draft) {
   std::erase_if(block, [](const Stmt& stmt) { return stmt.as<Comment>() != nullptr; });
+  drop_single_loops(block, draft);
   for (std::size_t at = 0; at < block.size();) {
     if (block[at].as<Declare>() != nullptr &&
         (join_assignment(block, at) || forward(block, at, draft))) {

@@ -1,6 +1,7 @@
 """`pk.execute`: a main method with a loop is compiled as an array function, if it can be."""
 
 import ast
+import cmath
 import dataclasses
 from types import FunctionType, MethodType
 from typing import Any
@@ -8,75 +9,77 @@ from typing import Any
 import numpy as np
 
 from .._interpreter import definitions
-from .._interpreter.annotations import resolve
 from .._interpreter.pykokkos import workloads
-from .._language.libraries import library_name
 from .._runtime import errors, settings, spaces
 from . import dispatch
 
-_NUMBERS = (int, float, complex, np.number, np.bool_)
+_NUMBERS = (bool, int, float, complex, np.float64)
+_HOOKS = ("__getattr__", "__getattribute__", "__setattr__")
 
 
 @dataclasses.dataclass
 class _Main:
     fields: list[str]  # Those that it assigns to.
-    launches: bool
-    stores_only_fields: bool
+    modes: list[str]  # The ways to compile it that have not been refused.
 
 
-def _study(main: FunctionType) -> _Main | None:
-    """None unless compiling it would pay. What it printed would show only at its end."""
+def _study(main: FunctionType) -> _Main:
     found = definitions.find(main)
-    if found is None:
-        return None
-    definition, owner = found
-    nodes = list(ast.walk(definition))
-    callees = [node.func for node in nodes if isinstance(node, ast.Call)]
-    names = [library_name(resolve(callee, main))[0] for callee in callees]
-    spellings = {getattr(callee, "id", getattr(callee, "attr", "")) for callee in callees}
-    has_loop = any(isinstance(node, ast.For | ast.While) for node in nodes)
-    if not has_loop or spellings & {"print", "printf"}:
-        return None
-    stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
-    fields = {definitions.mangled(owner, n.attr) for n in stored if isinstance(n, ast.Attribute)}
-    return _Main(
-        sorted(fields),
-        launches=any(name.startswith("pk.parallel_") for name in names),
-        stores_only_fields=all(
-            name in ("range", "abs", "min", "max", "int", "float", "len")
-            or name.startswith("math.")
-            for name in names
-        )
-        and not any(isinstance(node, ast.Subscript) for node in stored),
-    )
+    nodes = list(ast.walk(found[0])) if found else []
+    if not found or not any(isinstance(node, ast.For | ast.While) for node in nodes):
+        return _Main([], [])
+    stored = (n for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store))
+    fields = sorted({definitions.mangled(found[1], node.attr) for node in stored})
+    # An exception would lose what it has assigned.
+    must_restart = fields and any(isinstance(node, ast.Raise) for node in nodes)
+    return _Main(fields, ["restartable"] if must_restart else ["restartable", "storing"])
+
+
+def _computes_attributes(value: Any) -> bool:
+    """Compiled code would read a property once, before it starts."""
+    if not hasattr(value, "__dict__") or hasattr(value, "__dlpack__"):
+        return False
+    classes = (kind for kind in type(value).__mro__ if kind.__module__ not in ("builtins", "enum"))
+    members = (member for kind in classes for member in vars(kind).items())
+    return any(name in _HOOKS or isinstance(member, property) for name, member in members)
+
+
+def _run_in_mode(main: FunctionType, workload: Any, mode: str, fields: list[str]) -> bool:
+    """False if CPython must run it from the start, for its exceptions or its large integers."""
+    restarts = mode == "restartable"
+    options = dataclasses.replace(settings.current, checked=settings.current.checked or restarts)
+    plan = {"_pk2cpp_plan": " ".join([mode, *fields])}
+    try:
+        results = dispatch.call_program(MethodType(main, workload), plan, options=options) or ()
+    except (errors.TranslationError, errors.ToolchainError):
+        raise
+    except Exception:
+        if restarts:
+            return False
+        raise
+    if restarts and not all(cmath.isfinite(value) for value, _ in results):
+        return False
+    for name, (value, is_assigned) in zip(fields, results, strict=True):
+        if is_assigned:
+            setattr(workload, name, value)
+    return True
 
 
 def _ran_compiled(main: FunctionType, workload: Any) -> bool:
-    notes = vars(main)
-    if "_pk2cpp_main" not in notes:
-        notes["_pk2cpp_main"] = _study(main)
-    facts = notes["_pk2cpp_main"]
-    if facts is None or spaces.is_interpreted(None):
+    if "_pk2cpp_main" not in vars(main):
+        vars(main)["_pk2cpp_main"] = _study(main)
+    facts, values = vars(main)["_pk2cpp_main"], getattr(workload, "__dict__", {})
+    if not facts.modes or spaces.is_interpreted(None):
         return False
-    numbers = [name for name in facts.fields if isinstance(vars(workload).get(name), _NUMBERS)]
-    # Plain Python keeps its exceptions: for a zero divisor, say, or an integer past 64 bits.
-    options = dataclasses.replace(
-        settings.current, checked=settings.current.checked or not facts.launches
-    )
-    try:
-        values = dispatch.call_program(
-            MethodType(main, workload), {"_pk2cpp_fields": " ".join(numbers)}, options=options
-        )
-    except errors.TranslationError:
-        notes["_pk2cpp_main"] = None
+    if any(map(_computes_attributes, [workload, *values.values()])):
         return False
-    except (errors.KernelError, ArithmeticError, IndexError):
-        if facts.stores_only_fields and numbers == facts.fields:
-            return False  # Nothing has changed yet, so CPython can start again.
-        raise
-    for name, value in zip(numbers, values or (), strict=True):
-        setattr(workload, name, value)
-    return True
+    numbers = [name for name in facts.fields if type(values.get(name)) in _NUMBERS]
+    while facts.modes:
+        try:
+            return _run_in_mode(main, workload, facts.modes[0], numbers)
+        except (errors.TranslationError, errors.ToolchainError):
+            del facts.modes[0]
+    return False
 
 
 def execute(space: spaces.Space, workload: Any) -> None:

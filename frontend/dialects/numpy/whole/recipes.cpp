@@ -7,14 +7,14 @@
 #include "frontend/lower/calls.hpp"
 #include "frontend/lower/modules.hpp"
 #include "frontend/lower/names.hpp"
+#include "frontend/lower/whole/array.hpp"
+#include "frontend/state/array_function.hpp"
 
 namespace pk2cpp::frontend::numpy {
 namespace {
 
 constexpr std::string_view recipes_text =
 #include "frontend/dialects/numpy/whole/recipes.py.inc"
-#include "frontend/lower/whole/array.hpp"
-#include "frontend/state/array_function.hpp"
     ;
 
 constexpr std::array methods = {"cumprod", "cumsum", "fill",  "item", "repeat",

@@ -185,6 +185,8 @@ def _tiled(a: Array, count: int, axis: Any) -> Array:
 def tile(A: Array, reps: Any) -> Array:
     if np.ndim(reps) == 0:
         return _tiled(atleast_1d(A), reps, -1)
+    if len(reps) == 1:
+        return _tiled(atleast_1d(A), reps[0], -1)
     down, across = reps
     return _tiled(_tiled(atleast_2d(A), across, -1), down, -2)
 
@@ -255,21 +257,25 @@ def nanmean(a: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
 
 
 def nanmax(a: Array, axis: Any = None) -> Array:
+    if np.result_type(a, 1.0) != a.dtype:
+        return np.max(a, axis)
     return _unless_all_nan(np.max(np.where(np.isnan(a), -np.inf, a), axis), a, axis)
 
 
 def nanmin(a: Array, axis: Any = None) -> Array:
+    if np.result_type(a, 1.0) != a.dtype:
+        return np.min(a, axis)
     return _unless_all_nan(np.min(np.where(np.isnan(a), np.inf, a), axis), a, axis)
 
 
 def _unless_all_nan(extreme: Array, a: Array, axis: Any) -> Array:
-    if np.result_type(a, 1.0) != a.dtype:
-        return extreme.astype(a.dtype)
     return np.where(np.all(np.isnan(a), axis), np.nan, extreme)
 
 
 def corrcoef(x: Array, *, rowvar: bool = True) -> Array:
     covariance = cov(x, rowvar=rowvar)
+    if x.ndim == 1:
+        return covariance / covariance
     spread = np.sqrt(np.diagonal(covariance))
     return np.clip(covariance / spread[:, None] / spread, -1, 1)
 
@@ -390,6 +396,9 @@ def interp(x: Array, xp: Array, fp: Array) -> Array:
         if low < high and points[i] != xp[low]:
             slope = (values.dtype.type(fp[high]) - fp[low]) / (float(xp[high]) - float(xp[low]))
             values[i] += slope * (float(points[i]) - float(xp[low]))
+            if np.isnan(values[i]):  # An infinity may still give a value from the other end.
+                other = slope * (float(points[i]) - float(xp[high])) + fp[high]
+                values[i] = fp[low] if np.isnan(other) and fp[low] == fp[high] else other
     return values[0] if np.ndim(x) == 0 else values.reshape(x.shape)
 
 
