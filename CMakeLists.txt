@@ -127,6 +127,7 @@ endif()
 install(TARGETS pk2cpp RUNTIME DESTINATION bin)
 install(DIRECTORY runtime/include/ DESTINATION include)
 install(DIRECTORY ${package} DESTINATION lib/cmake)
+include(cmake/Licences.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -8,6 +8,7 @@
 
 #include "driver/build_files.hpp"
 #include "driver/clang.hpp"
+#include "runtime/advice.hpp"
 #include "runtime/build_info.hpp"
 #include "runtime/compile.hpp"
 #include "runtime/error.hpp"
@@ -190,6 +191,8 @@ std::string describe_toolchain(const Arguments& arguments) {
   runtime::append(libraries, toolchain.link_flags);
   const std::string link_flags = runtime::join_words(libraries);
   if (arguments.config_items.empty()) {
+    for (const std::string& fault : runtime::check_kokkos(toolchain))
+      std::fprintf(stderr, "pk2cpp: warning: %s\n", fault.c_str());
     return fmt::format(
         "kokkos:   {} in {}\nspaces:   {}\ncxx:      {} ({} {})\ncxxflags: {}\nldflags:  {}\n"
         "cache:    {}\n",

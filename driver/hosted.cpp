@@ -9,6 +9,7 @@
 #include "ir/analysis/launches.hpp"
 #include "ir/analysis/packs.hpp"
 #include "ir/remarks.hpp"
+#include "ir/transforms/traffic.hpp"
 #include "runtime/cache.hpp"
 
 namespace pk2cpp {
@@ -133,6 +134,7 @@ HostedTranslation translate_launch(const frontend::live::Request& request,
       return known.site.value_of(input) &&
              premises.ask_if_moderate(reader.inputs_in(input).at(0).second, reader.call());
     };
+    result.bytes_per_iteration = ir::bytes_per_iteration(module[kernel->launcher], module);
     ir::Remarks remarks;
     for (const ir::Expr& premise : module[kernel->launcher].premises)
       known.assume_not_negative(premise);

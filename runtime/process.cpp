@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
 #include <cerrno>
 #include <charconv>
@@ -15,6 +16,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <sstream>
+#include <thread>
 
 #include "runtime/error.hpp"
 #include "runtime/files.hpp"
@@ -56,6 +58,22 @@ class Capture {
   Descriptor file_;
 };
 
+/// It has no lock, which a fork could leave held.
+struct Children {
+  std::atomic<bool> have_groups = false;
+  std::atomic<int> stops = 0;
+} children;
+
+/// Passes a stop on to the child's group.
+void wait_for(pid_t child, bool has_group) {
+  while (true) {
+    const pid_t ended = ::waitpid(child, nullptr, has_group ? WNOHANG : 0);
+    if (ended > 0 || (ended < 0 && errno != EINTR)) return;
+    if (has_group && children.stops > 0) ::kill(-child, SIGTERM);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
 bool is_executable(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0;
@@ -91,7 +109,9 @@ Outcome run(const Command& command) {
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigdefault(&attributes, &restored);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  const bool has_group = children.have_groups;
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGDEF | (has_group ? POSIX_SPAWN_SETPGROUP : 0));
   pid_t child = 0;
   const int cause = ::posix_spawn(&child, words.front().c_str(), &actions, &attributes,
                                   c_strings(words).data(), c_strings(environment).data());
@@ -99,13 +119,19 @@ Outcome run(const Command& command) {
   posix_spawn_file_actions_destroy(&actions);
   if (cause != 0) fail_to_run(program, cause);
 
-  while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  wait_for(child, has_group);
+  if (children.stops > 0) fail_to_run(program, EINTR);
+
   int status = 128 + SIGKILL;  // Only a signal keeps the shell from reporting.
   const std::string reported = report.text();
   std::from_chars(reported.data(), reported.data() + reported.size(), status);
   return {status, out.text(), err.text()};
 }
+
+void make_children_stoppable() { children.have_groups = true; }
+
+ChildrenStopped::ChildrenStopped() { ++children.stops; }
+ChildrenStopped::~ChildrenStopped() { --children.stops; }
 
 void become(const fs::path& program, const Words& words) {
   std::optional<LocalBinary> binary(std::in_place, program);

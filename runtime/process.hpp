@@ -33,6 +33,18 @@ struct Outcome {
 /// Runs to the end with no input. Throws Error only if the program cannot be started.
 Outcome run(const Command& command);
 
+/// Later programs get a process group each, which a terminal's Ctrl-C does not reach.
+void make_children_stoppable();
+
+/// Ends those programs, and all that they have started. While it lives, `run` ends in an Error.
+class ChildrenStopped {
+ public:
+  ChildrenStopped();
+  ChildrenStopped(const ChildrenStopped&) = delete;
+  ChildrenStopped& operator=(const ChildrenStopped&) = delete;
+  ~ChildrenStopped();
+};
+
 /// Replaces this process with `program`. `words` begins with the name that it will see as its own.
 [[noreturn]] void become(const std::filesystem::path& program, const Words& words);
 

@@ -6,6 +6,7 @@
 
 #include "ir/analysis/uniformity.hpp"
 #include "ir/printer.hpp"
+#include "ir/schedule/comments.hpp"
 #include "ir/schedule/cpu/workers.hpp"
 #include "ir/schedule/gpu/auto_lanes.hpp"
 #include "ir/schedule/gpu/threads.hpp"
@@ -190,10 +191,12 @@ class LaunchScheduler {
     if (launch_.final_call)
       return keep_body(nest, LayoutCases(nest, known_->layouts, draft_.module), std::nullopt);
 
-    function_.body = with_launch(
+    Block body =
         target == Target::Host
             ? share_among_workers(std::move(nest), draft_).body
-            : first_that_applies(give_to_threads(std::move(nest), draft_).alternatives, span_));
+            : first_that_applies(give_to_threads(std::move(nest), draft_).alternatives, span_);
+    restore_comments(body, launch_.body, draft_.sources);
+    function_.body = with_launch(std::move(body));
     function_.internal = true;
   }
 

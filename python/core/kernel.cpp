@@ -7,6 +7,7 @@
 
 #include "driver/clang.hpp"
 #include "ir/faults.hpp"
+#include "python/core/waiting.hpp"
 
 namespace pk2cpp::python {
 namespace {
@@ -178,10 +179,9 @@ std::shared_ptr<Kernel> translate(const Purpose& purpose, const GivenPolicy& pol
 
 void install(const std::shared_ptr<Kernel>& kernel, nb::handle workunit) {
   std::filesystem::path library;
-  {
-    const nb::gil_scoped_release unlocked;
+  wait_for_compiler(kernel->translation.name, [&] {
     library = runtime::compile(kernel->compilation, tools().toolchain, tools().cache);
-  }
+  });
   kokkos();
   kernel->entry = runtime::load_kernel(library);
   kernel->compilation = {};

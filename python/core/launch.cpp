@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "python/core/profile.hpp"
 #include "python/core/results.hpp"
 #include "runtime/error.hpp"
 
@@ -178,6 +179,22 @@ std::shared_ptr<Kernel> Launch::find() {
   return nullptr;
 }
 
+nb::list Launch::path_to_change() {
+  nb::list path;
+  const std::shared_ptr<Family> family = family_of(given_[0]);
+  if (!family || family->kernels.empty()) return path;
+  const std::shared_ptr<Kernel> latest = family->kernels.back();
+  findings_.reset();
+  if (fits(latest, nullptr) || !findings_ || findings_->fit() == Findings::Fit::Yes) return path;
+  const Lookup* lookup = &latest->lookups.all[findings_->misfit()];
+  if (lookup->check == Lookup::Check::Data) return path;
+  for (; lookup->step >= Lookup::Step::Attribute; lookup = &latest->lookups.all[lookup->position])
+    path.insert(0, nb::make_tuple(lookup->step == Lookup::Step::Item, lookup->key));
+  if (lookup->step == Lookup::Step::Fixed) return {};
+  path.insert(0, lookup->position);
+  return path;
+}
+
 /// A copy would miss the stores through another argument, or hide its own from it.
 void Launch::refuse_overlap_with_copy(const Kernel& kernel, const Datum& copy,
                                       const ir::Symbol& of_copy) {
@@ -226,6 +243,14 @@ nb::object Launch::run(const std::shared_ptr<Kernel>& kernel) {
   if (found_ != kernel && !fits(kernel, nullptr))
     raise("RuntimeError", "something that the kernel reads changed its type during the launch");
   const HostedTranslation& translation = kernel->translation;
+  std::optional<ProfiledCall> profiled;
+  if (is_profiling()) {
+    std::uint64_t bytes = translation.bytes_per_iteration;
+    const GivenPolicy given = policy();
+    for (std::size_t axis = 0; axis < given.stops.size(); ++axis)
+      bytes *= std::max<std::int64_t>(given.stops[axis] - given.starts[axis], 0);
+    profiled.emplace(translation.name.c_str(), bytes);
+  }
   Placement placement(target_, translation.parameters.size());
   for (const auto& [object, symbol] : translation.parameters) {
     Datum& datum = (*findings_)[kernel->lookups.all[static_cast<std::size_t>(object)]];

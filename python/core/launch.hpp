@@ -18,6 +18,10 @@ class Launch {
   /// The loaded kernel that fits, or null.
   std::shared_ptr<Kernel> find();
 
+  /// If a changed value, not a type, keeps the latest kernel from fitting: the position of what was
+  /// given, then the attributes and keys that lead from there to that value. Otherwise empty.
+  nb::list path_to_change();
+
   nb::object run(const std::shared_ptr<Kernel>& kernel);
 
  private:

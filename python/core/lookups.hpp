@@ -63,6 +63,8 @@ class Findings {
 
   enum class Fit : std::uint8_t { Yes, No, ConstantChanged };
   Fit fit() const { return fit_; }
+  /// Unless the kernel fits, the first lookup that does not hold.
+  std::size_t misfit() const { return objects_.size() - 1; }
   nb::handle object(std::size_t lookup) const { return objects_.at(lookup); }
   Datum& operator[](const Lookup& lookup) { return data_[lookup.datum]; }
 

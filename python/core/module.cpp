@@ -1,5 +1,6 @@
 // The extension module pk2cpp._core. python/pk2cpp/_core.pyi lists what it offers.
 #include <fmt/core.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -10,6 +11,8 @@
 #include "python/core/background.hpp"
 #include "python/core/dlpack.hpp"
 #include "python/core/launch.hpp"
+#include "python/core/profile.hpp"
+#include "python/core/waiting.hpp"
 #include "runtime/error.hpp"
 
 namespace pk2cpp::python {
@@ -40,6 +43,7 @@ class Request {
   Request& operator=(const Request&) = delete;
 
   std::shared_ptr<Kernel> find() { return launch_->find(); }
+  nb::list path_to_change() { return launch_->path_to_change(); }
   nb::object run(const std::shared_ptr<Kernel>& kernel) { return launch_->run(kernel); }
   std::shared_ptr<Kernel> translate(nb::handle settings) {
     return python::translate(launch_->purpose(), launch_->policy(), given_, keywords_, settings);
@@ -70,6 +74,15 @@ PyMethodDef launcher(const char* name, const char* summary) {
           METH_FASTCALL | METH_KEYWORDS, summary};
 }
 
+std::vector<std::pair<std::string, std::string>> types_of(const Kernel& kernel) {
+  std::vector<std::pair<std::string, std::string>> types;
+  for (const auto& [object, symbol] : kernel.translation.parameters)
+    types.emplace_back(symbol.name, ir::to_string(symbol.type));
+  if (!kernel.translation.result.is(ir::TypeKind::None))
+    types.emplace_back("return", ir::to_string(kernel.translation.result));
+  return types;
+}
+
 void add_launches(nb::module_& module) {
   static std::array<PyMethodDef, 5> launchers = {
       launcher<Pattern::Dataflow>("repeat_call", "Repeats a call of an array function."),
@@ -91,6 +104,10 @@ void add_launches(nb::module_& module) {
   nb::class_<Kernel>(module, "Kernel")
       .def_prop_ro("warnings", [](const Kernel& kernel) { return kernel.translation.diagnostics; })
       .def_prop_ro("remarks", [](const Kernel& kernel) { return kernel.translation.remarks; })
+      .def_prop_ro("name", [](const Kernel& kernel) { return kernel.translation.name; })
+      .def_prop_ro("source", [](const Kernel& kernel) { return kernel.compilation.source; })
+      .def_prop_ro("places", [](const Kernel& kernel) { return kernel.translation.places; })
+      .def_prop_ro("types", types_of)
       .def("is_built",
            [](const Kernel& kernel) {
              return runtime::is_compiled(kernel.compilation, tools().toolchain, tools().cache);
@@ -102,6 +119,7 @@ void add_launches(nb::module_& module) {
                     const nb::dict&>(),
            "pattern"_a, "label"_a.none(), "policy"_a, "target"_a, "workunit"_a, "arguments"_a)
       .def("find", &Request::find)
+      .def("path_to_change", &Request::path_to_change)
       .def("translate", &Request::translate)
       .def("install", &Request::install)
       .def("run", &Request::run);
@@ -166,7 +184,6 @@ void require_space(const std::string& wanted) {
 std::string compile_extension(const std::string& name, const std::string& source,
                               const runtime::Words& include_flags) {
   kokkos();
-  const nb::gil_scoped_release unlocked;
   runtime::Compilation compilation{name,
                                    std::string(runtime::kernel_include) + source,
                                    {},
@@ -174,7 +191,10 @@ std::string compile_extension(const std::string& name, const std::string& source
                                    include_flags};
   compilation.options.extra_flags =
       runtime::split_words(runtime::environment_variable("PK2CPP_CXXFLAGS"));
-  return runtime::compile(compilation, tools().toolchain, tools().cache);
+  std::string library;
+  wait_for_compiler(
+      name, [&] { library = runtime::compile(compilation, tools().toolchain, tools().cache); });
+  return library;
 }
 
 void fence() {
@@ -211,6 +231,8 @@ void add_session(nb::module_& module) {
   module.def("start", [] { kokkos(); });
   module.def("compile_extension", compile_extension);
   module.def("fence", fence);
+  module.def("start_profile", start_profile);
+  module.def("stop_profile", stop_profile);
   module.def("scratch_limit", scratch_limit);
   module.def("stop", [] {
     finish_builds();

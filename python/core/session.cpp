@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "python/core/waiting.hpp"
+#include "runtime/compile.hpp"
 #include "runtime/error.hpp"
 
 namespace pk2cpp::python {
@@ -74,6 +76,7 @@ bool has_device() {
 
 const pk2cpp_runtime& kokkos() {
   if (loaded != nullptr) return *loaded;
+  wait_for_compiler("Kokkos", [] { runtime::compile_runtime(tools().toolchain, tools().cache); });
   const pk2cpp_runtime* functions = nullptr;
   pk2cpp_error error = nullptr;
   {

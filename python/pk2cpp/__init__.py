@@ -54,10 +54,15 @@ from ._views.functions import (
     positive, power, ravel, reciprocal, reshape, result_type, round, searchsorted, sign, sin, sqrt,
     square, subtract, sum, tan, tanh, transpose, true_divide, trunc, unique, var,
 )
-# Not in __all__, where they would hide a program's own max, min or sort.
+# Not in __all__, where they would hide a program's own max, sort or inspect.
 from ._views.functions import (
     argmin as argmin, argsort as argsort, max as max, min as min, sort as sort,
 )
+from ._launching.inspection import Inspection as Inspection, inspect as inspect
+from ._runtime.profiling import (
+    KernelProfile as KernelProfile, Profile as Profile, profile as profile,
+)
+from ._runtime.settings import options as options
 from ._views.sorting import BinOp, BinOp1D, BinOp3D, BinSort
 from ._views.view import Subview, View, ViewType, _unpickle
 # fmt: on
@@ -138,6 +143,7 @@ __all__ = [
 ]  # fmt: skip
 
 _publishing.publish(__name__, _unpickle, *map(globals().get, __all__))
+_publishing.publish(__name__, Inspection, KernelProfile, Profile, inspect, options, profile)
 _publishing.answer_for(
     __name__, "_arrays", "_debug", "_debug.kernel_names", "_dispatch", "_extensions", "_functions",
     "_host", "_include", "_policies", "_reducers", "_sorting", "_spaces", "_view",

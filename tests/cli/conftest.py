@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+REPOSITORY = Path(__file__).parents[2]
+
 SQUARES = """\
 import pykokkos as pk
 
@@ -25,6 +27,13 @@ def report(count: int):
 if __name__ == "__main__":
     report(10)
 """
+
+
+def ok(*words):
+    """What a program prints, after checking for success."""
+    result = subprocess.run(words, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
 
 
 class Tool:

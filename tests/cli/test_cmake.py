@@ -6,8 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
-REPOSITORY = Path(__file__).parents[2]
+from conftest import REPOSITORY
 
 KERNELS = """\
 import pykokkos as pk

@@ -1,3 +1,4 @@
+import os
 import shlex
 import shutil
 import subprocess
@@ -102,3 +103,14 @@ def test_a_replaced_library_is_noticed(pk2cpp, kokkos_folder, tmp_path):
         pk2cpp.config(Kokkos_ROOT=tmp_path, **settings)
         digests.add(next(Path("cache").glob("*/toolchain-*/libraries")).read_text())
     assert len(digests) == 2
+
+
+def test_config_says_how_to_build_for_the_card(pk2cpp, tmp_path):
+    if "Cuda" in pk2cpp.config()["spaces"]:
+        pytest.skip("needs a Kokkos without CUDA")
+    program = tmp_path / "nvidia-smi"
+    program.write_text("#!/bin/sh\necho 8.6\n")
+    program.chmod(0o755)
+    result = pk2cpp("config", PATH=f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    assert result.returncode == 0
+    assert "-DKokkos_ENABLE_CUDA=ON -DKokkos_ARCH_AMPERE86=ON" in result.stderr

@@ -1,13 +1,11 @@
 """A wheel, installed where nothing leads back to the checkout."""
 
-import subprocess
 import sys
 import venv
 from pathlib import Path
 
 import numpy
-
-REPOSITORY = Path(__file__).parents[2]
+from conftest import REPOSITORY, ok
 
 PROJECT = """\
 cmake_minimum_required(VERSION 3.22)
@@ -15,12 +13,6 @@ project(user CXX)
 find_package(pk2cpp REQUIRED)
 pk2cpp_add_executable(squares SOURCE squares.py)
 """
-
-
-def ok(*words):
-    result = subprocess.run(words, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 def test_the_package_the_command_and_the_cmake_package(build, printed, monkeypatch):
@@ -45,6 +37,8 @@ def test_the_package_the_command_and_the_cmake_package(build, printed, monkeypat
     sources = REPOSITORY / "python/pk2cpp"
     wanted = [*sources.rglob("*.py"), *sources.rglob("*.pyi"), sources / "py.typed"]
     assert [path for path in wanted if not (package / path.relative_to(sources)).exists()] == []
+    notices = {path.stem for path in package.glob("share/licenses/pk2cpp/*")}
+    assert notices >= {"fmt", "nanobind", "robin-map", "tree-sitter", "tree-sitter-python"}
     if not build.setting("Kokkos_ROOT"):
         assert f" in {package}/lib/pk2cpp/kokkos/" in ok(command, "config")
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ir/schedule/dataflow/comments.hpp"
+#include "ir/schedule/comments.hpp"
 #include "ir/schedule/dataflow/expansion.hpp"
 #include "ir/schedule/dataflow/failures.hpp"
 #include "ir/schedule/dataflow/fusion.hpp"

@@ -54,9 +54,9 @@ def _is_source_of(code: CodeType, node: Definition, owner: str) -> bool:
 
 def find(function: FunctionType) -> tuple[Definition, str] | None:
     """A copy of the definition, and the name of the class around it. None if there is no source."""
-    code = function.__code__
     try:
-        known = _definitions(sources.text_of(function))
+        text, code = sources.source_of(function)
+        known = _definitions(text)
         candidates = known.get((code.co_name, code.co_firstlineno), [])
     except (OSError, SyntaxError):
         return None
@@ -71,7 +71,7 @@ def find(function: FunctionType) -> tuple[Definition, str] | None:
 def refuse_without_source(function: Any) -> NoReturn:
     """Says why `find` finds nothing."""
     try:
-        sources.text_of(function)
+        sources.source_of(function)
     except OSError as error:
         raise TranslationError(str(error)) from None
     raise TranslationError(f"the source of '{function.__name__}' is not where its code says")

@@ -1,12 +1,16 @@
 """The source text of a live function, as it was when Python compiled it."""
 
+import ast
+import contextlib
 import linecache
 import os
 import time
 import weakref
 from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
+
+from .._runtime import notebooks
 
 _IMPORTED_AT = time.time()
 
@@ -17,8 +21,12 @@ _versions: dict[str, list[list[str]]] = {}
 decorated: weakref.WeakKeyDictionary[Any, None] = weakref.WeakKeyDictionary()
 
 
-def _current_lines(function: Any) -> list[str]:
-    path = function.__code__.co_filename
+class Source(NamedTuple):
+    text: str  # The whole file or cell.
+    code: CodeType  # The function's, with the file and the positions that it has in that text.
+
+
+def _lines_of(path: str, function: Any) -> list[str]:
     linecache.checkcache(path)
     return linecache.getlines(path, function.__globals__)
 
@@ -32,7 +40,7 @@ def remember(function: Any) -> None:
     path = function.__code__.co_filename
     # An inner function may be made long after its file was read.
     if "<locals>" not in function.__qualname__ or not _may_have_changed(path):
-        versions, lines = _versions.setdefault(path, []), _current_lines(function)
+        versions, lines = _versions.setdefault(path, []), _lines_of(path, function)
         if lines and lines not in versions[-1:]:
             versions.append(lines)
 
@@ -56,27 +64,79 @@ def _may_have_changed(path: str) -> bool:
         return False  # A notebook's cell, or a module in an archive.
 
 
+def _compile(program: str | ast.Module, path: str) -> CodeType:
+    return compile(program, path, "exec", dont_inherit=True)
+
+
 def _compiles_to(lines: list[str], code: CodeType) -> bool:
     try:
-        module = compile("".join(lines), code.co_filename, "exec", dont_inherit=True)
+        return code in all_code(_compile("".join(lines), code.co_filename))
     except (SyntaxError, ValueError):
         return False
-    return code in all_code(module)
 
 
-def text_of(function: Any) -> str:
-    """The whole file or cell that defines `function`. An OSError says why there is none."""
+def _without_positions(code: CodeType) -> tuple[Any, ...]:
+    constants = [
+        _without_positions(c) if isinstance(c, CodeType) else repr(c) for c in code.co_consts
+    ]
+    return code.co_name, code.co_code, code.co_names, code.co_varnames, constants
+
+
+def _recompilations(text: str, path: str) -> Iterator[tuple[CodeType, CodeType]]:
+    """Each code object that IPython might make of the text, with that of the text as written."""
+    tree = ast.parse(text)
+    written = list(all_code(_compile(tree, path)))
+    yield from zip(written, written, strict=True)
+
+    # %autoreload prints a changed definition anew, and compiles it alone.
+    starts = {(code.co_name, code.co_firstlineno): code for code in written}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            original = starts.get((node.name, [*node.decorator_list, node][0].lineno))
+            with contextlib.suppress(SyntaxError):  # It names a variable of an outer function.
+                alone = inner_code(_compile(ast.unparse(node), path))[-1]
+                yield from zip(all_code(alone), all_code(original or alone), strict=False)
+
+    # %%timeit makes the cell the body of a function.
+    timed: Any = ast.parse("def inner(): pass")
+    timed.body[0].body = tree.body
+    yield from ((code, code) for code in all_code(_compile(timed, path)))
+
+
+def _as_ipython_compiled(function: Any) -> Source | None:
+    """Its magics keep no source, or give code a file and lines other than those it came from."""
+    code = function.__code__
+    path = function.__globals__.get("__file__")
+    texts = [(text, code.co_filename) for text in notebooks.magic_texts()]
+    if path is not None:
+        texts.insert(0, ("".join(_lines_of(path, function)), path))
+    for text, name in texts:
+        with contextlib.suppress(SyntaxError, ValueError):
+            for made, written in _recompilations(text, name):
+                if _without_positions(made) == _without_positions(code):
+                    return Source(text, written)
+    return None
+
+
+def source_of(function: Any) -> Source:
+    """An OSError says why there is none."""
     code = function.__code__
     versions = _versions.get(code.co_filename, [])
-    current = _current_lines(function)
+    current = _lines_of(code.co_filename, function)
+    is_sure = versions == [current] if versions else not _may_have_changed(code.co_filename)
+    is_sure = is_sure and bool(current)
+    if not is_sure or notebooks.is_running():
+        for lines in [current, *reversed(versions)]:
+            if _compiles_to(lines, code):
+                return Source("".join(lines), code)
+    if notebooks.is_running() and (source := _as_ipython_compiled(function)):
+        return source
+    if is_sure:
+        return Source("".join(current), code)
     if not versions and not current:
         raise OSError(
             f"Python has kept no source for '{code.co_name}'; define it in a file or a notebook"
         )
-    is_sure = versions == [current] if versions else not _may_have_changed(code.co_filename)
-    for lines in [current, *reversed(versions)]:
-        if is_sure or _compiles_to(lines, code):
-            return "".join(lines)
     raise OSError(f"'{code.co_filename}' has changed since Python read '{code.co_name}' from it")
 
 

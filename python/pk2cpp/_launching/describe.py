@@ -70,16 +70,15 @@ def _is_opaque(kind: type) -> bool:
 
 
 def _function(function: types.FunctionType) -> Description:
-    code = function.__code__
     try:
-        source = sources.text_of(function)
+        source, code = sources.source_of(function)
     except OSError as error:
         return Description("unusable", str(error))
     return Description(
         "function",
         code.co_name,
         _decorator_path(function),
-        names=code.co_freevars,
+        names=function.__code__.co_freevars,
         atomic=decorators.atomic_names(function),
         file=code.co_filename,
         source=source,

@@ -1,9 +1,11 @@
 """Launches. The extension module repeats a launch that it has seen; every other one comes here."""
 
 import copy
+import enum
 import operator
 import re
 import sys
+import time
 import types
 import warnings
 from typing import Any
@@ -15,13 +17,19 @@ from .._core import parallel_for, parallel_reduce, parallel_scan
 from .._language.annotations import ScratchView1D
 from .._language.policies import MDRangePolicy, PerTeam, Policy, RangePolicy, TeamPolicy
 from .._language.reducers import JOINS
-from .._runtime import blas, errors, settings, spaces
-from . import ahead, describe
+from .._runtime import blas, errors, profiling, settings, spaces
+from . import ahead, describe, recompiling
 
 __all__ = ["parallel_for", "parallel_reduce", "parallel_scan"]
 
 # The name under which the compiler takes the view in parallel_for(n, lambda i: ..., view).
 _OUTPUT = "<output>"
+
+
+class Goal(enum.Enum):
+    TRANSLATE = enum.auto()
+    COMPILE = enum.auto()
+    RUN = enum.auto()
 
 
 def _as_policy(policy: Any) -> Policy:
@@ -155,19 +163,24 @@ def _run(
     arguments: dict[str, Any],
     *,
     direct: bool,
-    run: bool,
+    goal: Goal,
     options: settings.Settings = settings.current,
 ) -> Any:
     """`direct` says that the extension module can repeat this launch by itself."""
     request = _core.Request(pattern, label, policy, target, workunit, arguments)
+    if goal is Goal.TRANSLATE:
+        return request.translate(options)
     kernel = request.find()
     if kernel is None:
+        recompiling.note(request.path_to_change(), workunit, arguments)
+        start = time.monotonic()
         kernel = request.translate(options)
         _report(kernel, pattern != "program" and _runs_in_order(policy))
-        if run and not kernel.is_built():
+        if goal is Goal.RUN and not kernel.is_built():
             ahead.build_siblings(workunit, target, policy.space)
         request.install(kernel, direct)
-    return request.run(kernel) if run else None
+        profiling.note_compilation(kernel.name, start)
+    return request.run(kernel) if goal is Goal.RUN else None
 
 
 def _interpret(
@@ -185,7 +198,7 @@ def _interpret(
 
 
 def _launch(
-    pattern: str, given: tuple[Any, ...], arguments: dict[str, Any], run: bool = True
+    pattern: str, given: tuple[Any, ...], arguments: dict[str, Any], goal: Goal = Goal.RUN
 ) -> Any:
     label = None
     if given and (given[0] is None or isinstance(given[0], str)):
@@ -200,7 +213,7 @@ def _launch(
         if arguments:
             raise TypeError(f"a list of kernels takes no argument '{next(iter(arguments))}'")
         for kernel, keywords in zip(workunit, each, strict=True):
-            _launch(pattern, (label, policy, kernel), keywords, run)
+            _launch(pattern, (label, policy, kernel), keywords, goal)
         return None
 
     initial = _take_option("initial_value", workunit, arguments)
@@ -230,7 +243,7 @@ def _launch(
     if spaces.is_interpreted(policy.space):
         result = (
             _interpret(pattern, sized, workunit, plain, reducers, initial if is_array else None)
-            if run
+            if goal is Goal.RUN
             else None
         )
     else:
@@ -238,25 +251,39 @@ def _launch(
         if is_array:
             arguments["initial_value"] = initial
         _core.remember_target(policy.space if policy is asked else None, target)
-        result = _run(pattern, label, sized, target, workunit, arguments, direct=direct, run=run)
-    return result if initial is None or not run else _with_initial_value(result, initial, reducers)
+        result = _run(pattern, label, sized, target, workunit, arguments, direct=direct, goal=goal)
+    return (
+        result
+        if initial is None or goal is not Goal.RUN
+        else _with_initial_value(result, initial, reducers)
+    )
+
+
+def prepare(target: Any, given: tuple[Any, ...], arguments: dict[str, Any], goal: Goal) -> Any:
+    """Takes the call `target(*given, **arguments)` only as far as the goal."""
+    if target in (parallel_for, parallel_reduce, parallel_scan):
+        return _launch(target.__name__.removeprefix("parallel_"), given, arguments, goal)
+    if not hasattr(target, "_pk2cpp_bind"):
+        raise TypeError(
+            "expected pk.parallel_for, pk.parallel_reduce, pk.parallel_scan or an array function"
+        )
+    function, bound = target._pk2cpp_bind(given, arguments)
+    return None if spaces.is_interpreted(None) else call_program(function, bound, goal)
 
 
 def precompile(launch: Any, /, *given: Any, **arguments: Any) -> None:
     """Compiles what `launch(*given, **arguments)` would run, and runs nothing.
 
-    `launch` is parallel_for, parallel_reduce or parallel_scan. Tiny arrays of the right types and
-    layouts will do: they give the kernel that serves every size.
+    `launch` is parallel_for, parallel_reduce, parallel_scan, or an array function. Tiny arrays of
+    the right types and layouts will do: they give the kernel that serves every size.
     """
-    if launch not in (parallel_for, parallel_reduce, parallel_scan):
-        raise TypeError("expected pk.parallel_for, pk.parallel_reduce or pk.parallel_scan")
-    _launch(launch.__name__.removeprefix("parallel_"), given, arguments, run=False)
+    prepare(launch, given, arguments, Goal.COMPILE)
 
 
 def call_program(
     function: Any,
     arguments: dict[str, Any],
-    run: bool = True,
+    goal: Goal = Goal.RUN,
     options: settings.Settings = settings.current,
 ) -> Any:
     """Runs an array function in the default space."""
@@ -265,7 +292,15 @@ def call_program(
     target = spaces.target_of(policy.space)
     _core.remember_target(None, target)
     return _run(
-        "program", None, policy, target, function, arguments, direct=False, run=run, options=options
+        "program",
+        None,
+        policy,
+        target,
+        function,
+        arguments,
+        direct=False,
+        goal=goal,
+        options=options,
     )
 
 

@@ -25,6 +25,10 @@ def jit(function: _Function, /) -> _Function:
     sources.remember(plain)
     names = plain.__code__.co_varnames[: plain.__code__.co_argcount]
 
+    def bind(given: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        inspect.signature(plain, follow_wrapped=False).bind(*given, **keywords)
+        return plain, dict(zip(names, given, strict=False)) | keywords
+
     @functools.wraps(plain)
     def compiled(*given: Any, **keywords: Any) -> Any:
         result = repeat_call(names, plain, *given, **keywords)
@@ -32,8 +36,7 @@ def jit(function: _Function, /) -> _Function:
             return result
         if spaces.is_interpreted(None):
             return plain(*given, **keywords)
-        inspect.signature(plain, follow_wrapped=False).bind(*given, **keywords)
-        return dispatch.call_program(plain, dict(zip(names, given, strict=False)) | keywords)
+        return dispatch.call_program(*bind(given, keywords))
 
-    vars(compiled)["_pk2cpp_function"] = plain
+    vars(compiled).update(_pk2cpp_function=plain, _pk2cpp_bind=bind)
     return cast(_Function, compiled)

@@ -1,6 +1,8 @@
 """The options that kernels are translated and compiled with."""
 
+import contextlib
 from dataclasses import dataclass
+from typing import Any
 
 from .. import _core
 
@@ -42,6 +44,40 @@ def configure(
     )
     _core.forget_targets()
     _core.forget_kernels()
+
+
+class _Change(contextlib.AbstractContextManager[None]):
+    def __init__(self, before: dict[str, Any]) -> None:
+        self._before = before
+
+    def __exit__(self, *exception: object) -> None:
+        configure(**self._before)
+
+    def __repr__(self) -> str:
+        return f"pk.options({', '.join(f'{k}={getattr(current, k)!r}' for k in self._before)})"
+
+
+def options(
+    *,
+    space: str | None = None,
+    optimize: bool | None = None,
+    checked: bool | None = None,
+    debug: bool | None = None,
+    explain: bool | None = None,
+    float_mode: str | None = None,
+) -> contextlib.AbstractContextManager[None]:
+    """Sets the command line's options for later launches. In a `with`, only for that block.
+
+    `float_mode` is "default", "fast" or "strict". An option that is left out stays as it is.
+    """
+    given = {name: value for name, value in locals().items() if value is not None}
+    if float_mode not in (None, "default", "fast", "strict"):
+        raise ValueError(f"float_mode is 'default', 'fast' or 'strict', not {float_mode!r}")
+    if not isinstance(space, str | None):
+        raise TypeError(f"space is a name such as 'serial', not {space!r}")
+    before = {name: value for name, value in vars(current).items() if name != "precision"}
+    configure(**before | given)
+    return _Change(before)
 
 
 def set_precision(name: str) -> None:

@@ -25,6 +25,9 @@ class Program(TypedFunction):
             return self.interpret(*given, **keywords)
         return dispatch.call_program(self.f, self.bind(given, keywords))
 
+    def _pk2cpp_bind(self, given: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, Any]:
+        return self.f, self.bind(given, keywords)
+
     def interpret(self, /, *given: Any, **keywords: Any) -> Any:
         """Runs the program in CPython, with every map in ascending order."""
         from .._interpreter.dace.calls import call  # Most processes never need it.
@@ -63,7 +66,7 @@ class SDFG:
         if self._examples and not missing and not spaces.is_interpreted(None):
             arguments = program.bind(self._examples, self._keywords(self._examples, {}))
             try:
-                dispatch.call_program(program.f, arguments, run=False)
+                dispatch.call_program(program.f, arguments, dispatch.Goal.COMPILE)
             except TranslationError as error:
                 # The call may yet give the symbol by keyword.
                 if "no shape gives the symbol" not in str(error):

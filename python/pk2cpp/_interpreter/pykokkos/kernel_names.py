@@ -9,11 +9,12 @@ import itertools
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ..._core import Pool
+from ..._language.annotations import TeamMember
 from ..._language.casts import stored
 from ..annotations import number_type
 from ..state import running_launch, state
@@ -33,27 +34,27 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _range(name: str, team: Member | None, *axes: range) -> NestedRange:
+def _range(name: str, team: TeamMember | None, *axes: range) -> NestedRange:
     running_launch(name)
-    return NestedRange(list(itertools.product(*axes)), len(axes), team)
+    return NestedRange(list(itertools.product(*axes)), len(axes), cast(Member | None, team))
 
 
-def TeamThreadRange(team: Member, *bounds: int) -> NestedRange:
+def TeamThreadRange(team: TeamMember, *bounds: int) -> NestedRange:
     """The indices `[begin,] end`, shared out among the threads of a team."""
     return _range("TeamThreadRange", team, range(*bounds))
 
 
-def TeamVectorRange(team: Member, *bounds: int) -> NestedRange:
+def TeamVectorRange(team: TeamMember, *bounds: int) -> NestedRange:
     """The indices `[begin,] end`, shared out among the threads of a team and their lanes."""
     return _range("TeamVectorRange", team, range(*bounds))
 
 
-def ThreadVectorRange(team: Member, *bounds: int) -> NestedRange:
+def ThreadVectorRange(team: TeamMember, *bounds: int) -> NestedRange:
     """The indices `[begin,] end`, shared out among the vector lanes of one thread."""
     return _range("ThreadVectorRange", None, range(*bounds))
 
 
-def TeamThreadMDRange(team: Member, *extents: int) -> NestedRange:
+def TeamThreadMDRange(team: TeamMember, *extents: int) -> NestedRange:
     """The indices of a box, shared out among the threads of a team."""
     return _range("TeamThreadMDRange", team, *map(range, extents))
 
@@ -177,10 +178,10 @@ def rand(dtype: Any) -> Any:
     return kind(generator.integers(2 if element.kind == "b" else np.iinfo(element).max, dtype="u8"))
 
 
-def inclusive_scan(team: Member, view: Any, size: int | None = None) -> None:
+def inclusive_scan(team: TeamMember, view: Any, size: int | None = None) -> None:
     """Replaces the first `size` elements with their running sums. The whole team calls it."""
     running_launch("inclusive_scan")
-    team.gather("pk.inclusive_scan")
+    cast(Member, team).gather("pk.inclusive_scan")
     if team.team_rank() == 0:  # It goes on first, so the others find this done.
         view.data[:size] = np.cumsum(view.data[:size], dtype=view.dtype)
 

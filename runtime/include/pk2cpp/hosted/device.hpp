@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pk2cpp/hosted/kernel.hpp>
+#include <pk2cpp/hosted/profile.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -86,8 +87,12 @@ inline void release(void* memory) { require_success(cudaFree(memory)); }
 inline void copy(int device, void* to, const void* from, std::size_t bytes) {
   const Use use(device);
   require_success(cudaDeviceSynchronize());
-  require_success(from != nullptr ? cudaMemcpy(to, from, bytes, cudaMemcpyDefault)
-                                  : cudaMemset(to, 0, bytes));
+  const bool is_noted = from != nullptr && profile::is_on();
+  if (is_noted) profile::note(pk2cpp_copy, "copy", bytes);
+  const cudaError_t status =
+      from != nullptr ? cudaMemcpy(to, from, bytes, cudaMemcpyDefault) : cudaMemset(to, 0, bytes);
+  if (is_noted) profile::note(pk2cpp_end);
+  require_success(status);
   require_success(cudaDeviceSynchronize());
 }
 

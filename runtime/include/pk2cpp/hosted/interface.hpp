@@ -57,6 +57,16 @@ struct pk2cpp_call {
   std::size_t output_size;
 };
 
+/// Each of the first three kinds opens a span of time, and the last closes the latest.
+enum : std::int32_t { pk2cpp_kernel_call, pk2cpp_launch, pk2cpp_copy, pk2cpp_end };
+
+struct pk2cpp_event {
+  std::int32_t kind;
+  const char* name;
+  double seconds;       // On the monotonic clock.
+  std::uint64_t bytes;  // That a copy moves, or that a call's kernel does, if that is known.
+};
+
 /// Exported as pk2cpp_kernel_v1, and called only by the runtime's `launch`.
 using pk2cpp_kernel = void (*)(pk2cpp_call*);
 
@@ -74,6 +84,11 @@ struct pk2cpp_runtime {
   void (*note_fork)();
   /// The most bytes that a team can have at a level, in the space that Kokkos calls `space`.
   pk2cpp_error (*scratch_limit)(const char* space, int level, std::int64_t* bytes);
+
+  pk2cpp_error (*start_profile)();
+  void (*note)(std::int32_t kind, const char* name, std::uint64_t bytes);
+  /// The events last until the next start.
+  pk2cpp_error (*stop_profile)(const pk2cpp_event** events, std::size_t* count);
 
   // The rest are null without a GPU.
   pk2cpp_error (*resolve_device)(int* device);

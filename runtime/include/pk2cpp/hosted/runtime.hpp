@@ -13,6 +13,7 @@
 
 #ifdef KOKKOS_ENABLE_THREADS
 #include <pk2cpp/hosted/master.hpp>
+#include <pk2cpp/hosted/profile.hpp>
 #endif
 
 namespace pk2cpp::hosted {
@@ -182,6 +183,16 @@ void launch(pk2cpp_kernel kernel, pk2cpp_call* call) {
   });
 }
 
+void start_profile() {
+  const auto turn = take_turn();
+  with_kokkos(profile::start);
+}
+
+void stop_profile(const pk2cpp_event** events, std::size_t* count) {
+  const auto turn = take_turn();
+  with_kokkos([&] { profile::stop(events, count); });
+}
+
 /// Another thread may have held the locks, and that thread is gone.
 void note_fork() {
   const bool running = shared->running;
@@ -219,6 +230,9 @@ extern "C" const pk2cpp_runtime* pk2cpp_runtime_v1() {
     all.launch = reporting<launch>;
     all.drop = reporting<drop>;
     all.note_fork = note_fork;
+    all.start_profile = reporting<start_profile>;
+    all.note = profile::note;
+    all.stop_profile = reporting<stop_profile>;
     all.scratch_limit = reporting<scratch_limit>;
 #ifdef KOKKOS_ENABLE_CUDA
     all.resolve_device = reporting<device::resolve>;

@@ -1,4 +1,4 @@
-#include "ir/schedule/dataflow/comments.hpp"
+#include "ir/schedule/comments.hpp"
 
 #include <algorithm>
 #include <set>
