@@ -10,10 +10,10 @@
 
 #include <pk2cpp/hosted/device.hpp>
 #include <pk2cpp/hosted/policies.hpp>
+#include <pk2cpp/hosted/profile.hpp>
 
 #ifdef KOKKOS_ENABLE_THREADS
 #include <pk2cpp/hosted/master.hpp>
-#include <pk2cpp/hosted/profile.hpp>
 #endif
 
 namespace pk2cpp::hosted {
