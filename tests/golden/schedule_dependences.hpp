@@ -12,6 +12,7 @@
 #include <pk2cpp/kernels/team.hpp>
 #include <pk2cpp/kernels/tuple.hpp>
 #include <pk2cpp/libraries/library.hpp>
+#include <pk2cpp/schedules/dataflow/crew.hpp>
 #include <pk2cpp/schedules/dataflow/storage.hpp>
 #include <pk2cpp/schedules/shares.hpp>
 #include <pk2cpp/schedules/split.hpp>
@@ -55,6 +56,7 @@ void not_parallel_on_host(const Policy& space, const AView& a, const XView& x, c
   for (std::int64_t i = 1; i < N; ++i) {
     x(i) = x(i - 1) + 1.0;
   }
+  // The step keeps these iterations apart.
   pk::in_shares(
       "not_parallel: y", space, 0, pk::range_length(1, N, 2), 1,
       [=](const std::int64_t first, const std::int64_t last) {
@@ -63,6 +65,7 @@ void not_parallel_on_host(const Policy& space, const AView& a, const XView& x, c
           y(i_count * 2 + 1) = y(i_count * 2);
         }
       });
+  // Only the row in the middle ties these together.
   for (std::int64_t k = 0; k < N; ++k) {
     const std::int64_t width = pk::max(N, 0);
     pk::in_shares(
@@ -116,6 +119,7 @@ void not_parallel_on_gpu(const Policy& space, const AView& a, const XView& x, co
           x(i) = x(i - 1) + 1.0;
         }
       });
+  // The step keeps these iterations apart.
   const auto body = KOKKOS_LAMBDA(const std::int64_t i_count) {
     const std::int64_t i = i_count * 2 + 1;
     y(i) = y(i - 1);
@@ -124,27 +128,56 @@ void not_parallel_on_gpu(const Policy& space, const AView& a, const XView& x, co
                                  pk::Tuple<std::int64_t>{pk::range_length(1, N, 2)});
   const auto walk = pk::walk<pk::Along<0>, pk::Operations<5>>(points, body);
   Kokkos::parallel_for("not_parallel: y", walk.range(points), walk);
-  for (std::int64_t k = 0; k < N; ++k) {
-    const auto body_2 = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
-      a(i, j) += a(k, j);
-    };
-    const auto points_2 = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
-                                     pk::Tuple<std::int64_t, std::int64_t>{k, N});
-    const auto walk_2 = pk::walk<pk::Along<1>, pk::Operations<4>>(points_2, body_2);
-    Kokkos::parallel_for("not_parallel: a", walk_2.range(points_2), walk_2);
-    const auto body_3 = KOKKOS_LAMBDA(const std::int64_t j) {
-      a(k, j) += a(k, j);
-    };
-    const auto points_3 = pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{N});
-    const auto walk_3 = pk::walk<pk::Along<0>, pk::Operations<4>>(points_3, body_3);
-    Kokkos::parallel_for("not_parallel: a", walk_3.range(points_3), walk_3);
-    const auto body_4 = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
-      a(i, j) += a(k, j);
-    };
-    const auto points_4 = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{k + 1, 0},
-                                     pk::Tuple<std::int64_t, std::int64_t>{N, N});
-    const auto walk_4 = pk::walk<pk::Along<1>, pk::Operations<4>>(points_4, body_4);
-    Kokkos::parallel_for("not_parallel: a", walk_4.range(points_4), walk_4);
+  // Only the row in the middle ties these together.
+  if (pk::suits_one_kernel(space, pk::max((N - 1) * N, N), 0)) {
+    pk::as_one_kernel(
+        "not_parallel: a", space, pk::max((N - 1) * N, N),
+        KOKKOS_LAMBDA(const pk::CrewOf<Policy>& crew) {
+          for (std::int64_t k = 0; k < N; ++k) {
+            pk::in_crew(crew, 0, pk::max(k, 0) * pk::max(N, 0), [&](const std::int64_t point) {
+              const std::int64_t i = pk::floordiv(point, N);
+              const std::int64_t j = pk::mod(point, N);
+              a(i, j) += a(k, j);
+            });
+            crew.barrier();
+            pk::in_crew(crew, 0, N, [&](const std::int64_t j) {
+              a(k, j) += a(k, j);
+            });
+            crew.barrier();
+            pk::in_crew(
+                crew, 0, pk::max(N - k - 1, 0) * pk::max(N, 0),
+                [&](const std::int64_t point) {
+                  const std::int64_t i = k + pk::floordiv(point, N) + 1;
+                  const std::int64_t j = pk::mod(point, N);
+                  a(i, j) += a(k, j);
+                });
+            crew.barrier();
+          }
+        });
+  } else {
+    for (std::int64_t k = 0; k < N; ++k) {
+      const auto body_2 = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
+        a(i, j) += a(k, j);
+      };
+      const auto points_2 = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
+                                       pk::Tuple<std::int64_t, std::int64_t>{k, N});
+      const auto walk_2 = pk::walk<pk::Along<1>, pk::Operations<4>>(points_2, body_2);
+      Kokkos::parallel_for("not_parallel: a", walk_2.range(points_2), walk_2);
+      const auto body_3 = KOKKOS_LAMBDA(const std::int64_t j) {
+        a(k, j) += a(k, j);
+      };
+      const auto points_3 =
+          pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{N});
+      const auto walk_3 = pk::walk<pk::Along<0>, pk::Operations<4>>(points_3, body_3);
+      Kokkos::parallel_for("not_parallel: a", walk_3.range(points_3), walk_3);
+      const auto body_4 = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
+        a(i, j) += a(k, j);
+      };
+      const auto points_4 = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{k + 1, 0},
+                                       pk::Tuple<std::int64_t, std::int64_t>{N, N});
+      const auto walk_4 = pk::walk<pk::Along<1>, pk::Operations<4>>(points_4, body_4);
+      Kokkos::parallel_for("not_parallel: a", walk_4.range(points_4), walk_4);
+    }
   }
 }
 
@@ -348,19 +381,19 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
     const auto walk = pk::walk<pk::Along<0>>(points, body);
     Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
   }
-  if (pk::fits_one_team(a)) {
-    pk::as_one_team("hidden_parallel: a", space, KOKKOS_LAMBDA(const pk::TeamOf<Policy>& team) {
-      for (std::int64_t front = 3; front < N + 2 * (N - 1) - 1; ++front) {
-        Kokkos::parallel_for(
-            Kokkos::TeamThreadRange(team, std::int64_t{1}, pk::max(std::int64_t{1}, N)),
-            [&](const std::int64_t i) {
+  if (pk::suits_one_kernel(space, N - 1, 0)) {
+    pk::as_one_kernel(
+        "hidden_parallel: a", space, N - 1,
+        KOKKOS_LAMBDA(const pk::CrewOf<Policy>& crew) {
+          for (std::int64_t front = 3; front < N + 2 * (N - 1) - 1; ++front) {
+            pk::in_crew(crew, 1, N, [&](const std::int64_t i) {
               if (1 <= front - 2 * i && front - 2 * i < N - 1) {
                 a(i, front - 2 * i) = a(i - 1, front - 2 * i + 1) + a(i, front - 2 * i - 1);
               }
             });
-        team.team_barrier();
-      }
-    });
+            crew.barrier();
+          }
+        });
   } else {
     for (std::int64_t front = 3; front < N + 2 * (N - 1) - 1; ++front) {
       const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
@@ -373,25 +406,23 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
       Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
     }
   }
-  if (pk::fits_one_team(a, x)) {
-    pk::as_one_team("hidden_parallel: x", space, KOKKOS_LAMBDA(const pk::TeamOf<Policy>& team) {
-      for (std::int64_t i = 0; i < N; ++i) {
-        double x_sum = 0.0;
-        Kokkos::parallel_reduce(
-            Kokkos::TeamThreadRange(team, i),
-            [&](const std::int64_t j, double& x_part) {
+  if (pk::suits_one_kernel(space, N - 1, 0)) {
+    pk::as_one_kernel(
+        "hidden_parallel: x", space, N - 1,
+        KOKKOS_LAMBDA(const pk::CrewOf<Policy>& crew) {
+          for (std::int64_t i = 0; i < N; ++i) {
+            double x_sum = 0.0;
+            pk::in_crew(crew, 0, i, [&](const std::int64_t j, double& x_part) {
               x_part += a(i, j) * x(j);
-            },
-            x_sum);
-        team.team_barrier();
-        Kokkos::single(Kokkos::PerTeam(team), [&] {
-          if (x_sum != 0.0) {
-            x(i) += x_sum;
+            }, pk::Sum<double>(x_sum));
+            if (crew.is_leader()) {
+              if (x_sum != 0.0) {
+                x(i) += x_sum;
+              }
+            }
+            crew.barrier();
           }
         });
-        team.team_barrier();
-      }
-    });
   } else {
     for (std::int64_t i = 0; i < N; ++i) {
       const std::int64_t count = pk::max(pk::range_length(0, i, 1024), 0);

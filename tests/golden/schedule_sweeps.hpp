@@ -237,24 +237,28 @@ void sweeps_on_gpu(const Policy& space, const AView& a, const UView& u, const XV
     const auto walk = pk::walk<pk::Along<1>>(points, body);
     Kokkos::parallel_for("sweeps: a, x", walk.range(points), walk);
   }
-  const std::int64_t count = pk::max(N, 0);
+  const std::int64_t band_length = pk::max(1024, pk::floordiv(pk::max(M, 0) * pk::max(N, 0), 8192));
+  const std::int64_t count = pk::max(pk::range_length(0, M, band_length), 0) * pk::max(N, 0);
   Kokkos::parallel_for(
       "sweeps: w", pk::warps<8>(space, count, 0),
       KOKKOS_LAMBDA(const pk::TeamOf<Policy>& team) {
         const std::int64_t row = pk::league_rank(team) * team.team_size() + team.team_rank();
         if (row < count) {
-          const std::int64_t i = row;
+          const std::int64_t band = pk::floordiv(row, N);
+          const std::int64_t i = pk::mod(row, N);
+          const std::int64_t first = band_length * band;
+          const std::int64_t last = pk::min(first + band_length, M);
           double w_sum = 0.0;
           Kokkos::parallel_reduce(
               Kokkos::ThreadVectorRange(team, pk::lanes(team)),
               pk::split<pk::Sum<double>>(
-                  team, 0, M,
+                  team, first, last,
                   [&](const std::int64_t j, double& w_part) {
                     w_part += a(i, j) * x(j);
                   }),
               w_sum);
           Kokkos::single(Kokkos::PerThread(team), [&] {
-            w(i) += w_sum;
+            pk::atomic_fetch_add(&w(i), w_sum);
           });
         }
       });
