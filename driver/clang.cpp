@@ -28,14 +28,14 @@ const cpp::Clang& load_clang(const fs::path& prefix) {
   const fs::path path = plugin_path(prefix);
   if (!fs::exists(path)) {
     throw Error(
-        "this pk2cpp was built without Clang; install the development packages of Clang 19, and "
+        "this pk2cpp was built without Clang; install the development packages of Clang 22, and "
         "build it again");
   }
   void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* const entry = library != nullptr ? dlsym(library, cpp::plugin_entry) : nullptr;
   if (entry == nullptr) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the text for each thread.
-    throw Error(fmt::format("pk2cpp cannot load Clang 19; is it installed? {}", dlerror()));
+    throw Error(fmt::format("pk2cpp cannot load Clang 22; is it installed? {}", dlerror()));
   }
   return *reinterpret_cast<const cpp::Clang* (*)()>(entry)();
 }
@@ -71,7 +71,7 @@ std::optional<fs::path> find_kokkos_config(const Words& flags) {
   return std::nullopt;
 }
 
-/// Clang 19 cannot read the headers of every GPU toolkit, so it sees Kokkos without its devices.
+/// Clang 22 cannot read the headers of every GPU toolkit, so it sees Kokkos without its devices.
 std::string without_devices(const std::string& text) {
   std::istringstream lines(text);
   std::string kept;

@@ -50,8 +50,8 @@ make_venv() {
 configure() {
   install_packages ca-certificates cmake g++ libfmt-dev libgmock-dev libgtest-dev \
     libutf8proc-dev libxxhash-dev ninja-build python3-dev python3-venv 'libopenblas0-openmp?' \
-    'libclang-19-dev?' 'libclang-common-19-dev?' 'libclang-cpp19-dev?' 'libomp-19-dev?' \
-    'llvm-19-dev?'
+    'libclang-22-dev?' 'libclang-common-22-dev?' 'libclang-cpp22-dev?' 'libomp-22-dev?' \
+    'llvm-22-dev?' 'clang-22?'
   make_venv
   if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   cmake -S . -B build --log-level=NOTICE -DPK2CPP_FETCH=ON \

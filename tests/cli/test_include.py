@@ -233,7 +233,7 @@ def test_without_clang_only_what_needs_it_fails(pk2cpp, tmp_path):
     plugin = tmp_path / "bare/lib/pk2cpp/clang.so"
     plugin.parent.mkdir(parents=True)
     plugin.write_text("no library")
-    assert "cannot load Clang 19" in errors_by_line(bare.error("kernel.py"))[2]
+    assert "cannot load Clang 22" in errors_by_line(bare.error("kernel.py"))[2]
 
 
 PROJECT = """\

@@ -80,10 +80,11 @@ class Compiler : private tooling::ToolAction {
                      std::shared_ptr<PCHContainerOperations> /*containers*/,
                      DiagnosticConsumer* /*consumer*/) override {
     invocation->getFrontendOpts().DisableFree = false;
-    instance.setInvocation(std::move(invocation));
+    instance.getInvocation() = *invocation;
+    instance.setVirtualFileSystem(disk_);
     instance.setFileManager(files);
     instance.createDiagnostics(&faults, /*ShouldOwnClient=*/false);
-    instance.createSourceManager(*files);
+    instance.createSourceManager();
     return true;
   }
 
@@ -129,6 +130,7 @@ class OpenUnit final : public Unit {
     const SourceLocation from = sources.getLocForEndOfFile(sources.getMainFileID());
     sema().getPreprocessor().EnterSourceFile(sources.createFileID(file, from, SrcMgr::C_User),
                                              nullptr, from);
+    parser_->ConsumeAnyToken();  // The end of the input before.
     return parse();
   }
 
