@@ -117,6 +117,9 @@ bool write_translation(const Arguments& arguments) {
 runtime::Compilation compilation_of(const Translation& translation, const Arguments& arguments) {
   runtime::Compilation compilation = {arguments.input, translation.output,
                                       build_options(arguments)};
+  const std::optional<ir::Space> forced = arguments.translation.lowering.space;
+  const std::vector<ir::Space> spaces = forced ? std::vector{*forced} : translation.spaces;
+  compilation.is_for_gpu = spaces.empty() || std::ranges::count(spaces, ir::Space::Cuda) > 0;
   if (!translation.headers.empty()) {
     compilation.headers = translation.headers;
     compilation.include_flags = translation.header_flags;

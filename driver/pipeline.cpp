@@ -84,6 +84,7 @@ void run_pipeline(const SourceFile& file, const TranslateOptions& options, Sourc
     if (!source.path().starts_with('<')) result.dependencies.push_back(source.path());
   }
   for (const ir::SpaceRequest& request : module.requests) {
+    result.spaces.push_back(request.space);
     if (request.debug) result.debug_spaces.push_back(request.space);
   }
 }

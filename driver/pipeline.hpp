@@ -50,7 +50,8 @@ struct Translation {
   std::string diagnostics;  // Errors and warnings, as standard error shows them.
   std::string remarks;      // What --explain shows.
 
-  /// The spaces that the program asks for in their Debug form.
+  /// The spaces that the program asks for, and those of them that it asks for in their Debug form.
+  std::vector<ir::Space> spaces;
   std::vector<ir::Space> debug_spaces;
 
   /// The Python files and C++ headers that were read.

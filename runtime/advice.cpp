@@ -69,6 +69,8 @@ Words check_kokkos(const Toolchain& toolchain) {
   if (toolchain.kokkos.is_nvcc && flags.find("extended-lambda") == std::string::npos)
     faults.emplace_back(
         "this Kokkos has no lambdas on the GPU; build it with -DKokkos_ENABLE_CUDA_LAMBDA=ON");
+  if (toolchain.kokkos.may_use_clang && toolchain.kokkos.clang.empty())
+    faults.emplace_back(clang_advice);
   const int built = capability_in(flags, R"(sm_(\d+)(\d))");
   if (card != 0 && built != 0 && card != built) {
     faults.push_back(

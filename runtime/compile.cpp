@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <future>
 #include <initializer_list>
 #include <map>
 #include <optional>
 #include <sstream>
 
+#include "runtime/advice.hpp"
+#include "runtime/cuda_clang.hpp"
 #include "runtime/error.hpp"
 #include "runtime/files.hpp"
 #include "runtime/progress.hpp"
@@ -103,12 +106,14 @@ class Job {
   }
 
   void make(const fs::path& source, const fs::path& binary) const {
+    // The first kernel is compiled while the runtime is.
+    std::shared_future<fs::path> runtime;
+    if (compilation_.artifact == Artifact::Kernel)
+      runtime = std::async(std::launch::async, [&] { return compile_runtime(toolchain_, cache_); });
+    if (makes_with_clang(source, binary, runtime)) return;
     if (compilation_.artifact != Artifact::Kernel)
       return build_or_explain(source, binary, link_flags(toolchain_, compilation_.artifact));
 
-    // The first kernel is compiled while the runtime is.
-    auto runtime =
-        std::async(std::launch::async, [&] { return compile_runtime(toolchain_, cache_); });
     const TemporaryFolder folder;
     const fs::path object = folder.path() / "kernel.o";
     build_or_explain(source, object, {"-c"});
@@ -129,6 +134,35 @@ class Job {
 
   std::string_view first_include() const {
     return compilation_.artifact == Artifact::Kernel ? kernel_include : support_include;
+  }
+
+  /// False leaves the work, and the explaining of any fault, to nvcc.
+  bool makes_with_clang(const fs::path& source, const fs::path& binary,
+                        const std::shared_future<fs::path>& runtime) const {
+    const std::optional<CudaClang> clang = CudaClang::suited_to(compilation_, toolchain_);
+    if (!clang) return false;
+    if (toolchain_.kokkos.clang.empty()) {
+      cache_.entry("note", Key().add(clang_advice)).obtain("given", [](const fs::path& draft) {
+        std::fprintf(stderr, "pk2cpp: note: %s\n", clang_advice);
+        write_file(draft, clang_advice);
+      });
+      return false;
+    }
+    const TemporaryFolder folder;
+    const fs::path object = folder.path() / "generated.o";
+    Outcome outcome = clang->compile(source, object, support_.folder(), first_include(), cache_);
+    if (!outcome.failed()) {
+      Words arguments = {object, "-o", binary};
+      if (runtime.valid()) arguments.push_back(runtime.get());
+      append(arguments, link_flags(toolchain_, compilation_.artifact));
+      outcome = clang->link(arguments);
+    }
+    if (!outcome.failed()) return true;
+    const fs::path log = source.parent_path() / "clang.log";
+    write_file(log, outcome.err + outcome.out);
+    std::fprintf(stderr, "pk2cpp: note: Clang failed on '%s', so nvcc compiles it; see %s\n",
+                 subject().c_str(), log.c_str());
+    return false;
   }
 
   void build_or_explain(const fs::path& source, const fs::path& binary, const Words& last) const {
@@ -254,6 +288,7 @@ Entry entry_of(const Compilation& compilation, const Toolchain& toolchain, const
   Key key = toolchain.key(compilation.options);
   key.add(key_of(support).digest()).add(compilation.source).add(file_name(compilation.artifact));
   key.add_words(compilation.include_flags).add(compilation.types_overlap ? "overlap" : "");
+  key.add(CudaClang::suited_to(compilation, toolchain) ? "clang" : "");
   for (const std::string& header : compilation.headers) key.add(read_file(header));
   return cache.entry(compilation.artifact >= Artifact::Runtime ? "kernel" : "program", key);
 }

@@ -32,6 +32,7 @@ struct Compilation {
   Words headers = {};
 
   bool types_overlap = false;  // Arrays whose elements differ in type may be the same memory.
+  bool is_for_gpu = false;     // The speed of its kernels on a CPU, if it has any, matters less.
 };
 
 /// The path of the binary, which is compiled unless the cache has it. An Error tells a fault in the

@@ -126,12 +126,19 @@ void choose_nvcc(Installation& kokkos, const Words& cxx, Key& key) {
   if (host.empty()) host = environment_variable("NVCC_WRAPPER_DEFAULT_COMPILER");
   if (const auto program = find_program(host.empty() ? "g++" : host)) {
     add_compiler(key, {program->string()});
+    kokkos.host_program = *program;
   }
   key.add_words(kokkos.compiler).add_file_status(kokkos.compiler.back());
-  key.add_file_status(find_nvcc());
+  kokkos.nvcc = fs::canonical(find_nvcc());
+  key.add_file_status(kokkos.nvcc);
+  kokkos.may_use_clang = !cxx_is_wrapper;
+  if (const auto clang = find_program("clang-22"); clang && kokkos.may_use_clang) {
+    kokkos.clang = *clang;
+    key.add_file_status(*clang);
+  }
 }
 
-/// The digest, the host compiler and the compiler, on a line each.
+/// The digest and the programs, on a line each.
 std::string identify_compiler(Installation kokkos, Key key) {
   const Words cxx = compiler_from_environment();
   if (kokkos.is_nvcc) {
@@ -140,8 +147,9 @@ std::string identify_compiler(Installation kokkos, Key key) {
     kokkos.compiler = cxx.empty() ? Words{default_compiler(kokkos.config)} : cxx;
     add_compiler(key, kokkos.compiler);
   }
-  return fmt::format("{}\n{}\n{}\n", key.digest(), kokkos.host_compiler,
-                     join_words(kokkos.compiler));
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{:d}\n", key.digest(), kokkos.host_compiler,
+                     join_words(kokkos.compiler), kokkos.clang, kokkos.nvcc, kokkos.host_program,
+                     kokkos.may_use_clang);
 }
 
 }  // namespace
@@ -173,6 +181,10 @@ Installation find_installation(const fs::path& prefix, const Cache& cache) {
   std::getline(identity, kokkos.host_compiler);
   std::getline(identity, compiler);
   kokkos.compiler = split_words(compiler);
+  std::getline(identity, kokkos.clang);
+  std::getline(identity, kokkos.nvcc);
+  std::getline(identity, kokkos.host_program);
+  identity >> kokkos.may_use_clang;
   return kokkos;
 }
 

@@ -17,6 +17,12 @@ struct Installation {
   bool is_nvcc = false;
   std::string host_compiler;  // Set only under nvcc, and only if CXX names one.
 
+  // Under nvcc, unless CXX insists on nvcc_wrapper, Clang compiles what it can.
+  bool may_use_clang = false;
+  std::string clang;         // Empty if it is not installed.
+  std::string nvcc;          // With its links followed.
+  std::string host_program;  // The host compiler, whether named or the default.
+
   /// Changes when the compiler does, be it behind a wrapper.
   std::string compiler_digest;
 };

@@ -168,7 +168,8 @@ std::shared_ptr<Kernel> translate(const Purpose& purpose, const GivenPolicy& pol
                          runtime::Artifact::Kernel,
                          translation.include_flags,
                          translation.dependencies,
-                         translation.arguments_overlap};
+                         translation.arguments_overlap,
+                         purpose.space == ir::Space::Cuda};
   if (family && translation.premises.has_settled_sizes() && tools().cache.read_only() &&
       !runtime::is_compiled(kernel->compilation, tools().toolchain, tools().cache)) {
     family->cache_lacks_sizes = true;
