@@ -221,10 +221,11 @@ void lower_augmented(Context& cx, const syntax::Stmt& stmt) {
     if (target.is(ExprKind::Attribute)) object = hold(cx, lower(cx, target.parts[0]));
     current = object ? attribute(cx, *object, target.text, target.span) : lower(cx, target);
   });
+  const std::size_t symbols = cx.module.symbols.size();
   ir::Block statements = cx.collect([&] { operand = lower(cx, stmt.exprs[1]); });
   if (!has_target) throw Refusal{};
   if (whole::array_in(*current) != nullptr) {
-    if (!whole::array_in(*current)->is_in_memory() && changes_anything(cx, statements))
+    if (!whole::array_in(*current)->is_in_memory() && changes_anything(cx, statements, symbols))
       cx.unsupported(stmt.span, "updating chosen elements by a value that has side effects");
     cx.splice(std::move(statements));
     const bool is_product = !operation_of(*stmt.op);

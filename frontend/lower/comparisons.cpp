@@ -12,6 +12,7 @@
 #include "frontend/lower/operators.hpp"
 #include "frontend/lower/record_arrays.hpp"
 #include "frontend/lower/sequences.hpp"
+#include "frontend/lower/whole/choices.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "frontend/types/promotion.hpp"
 
@@ -276,11 +277,22 @@ Value choose(Context& cx, const Expr& condition, const Lowering& if_true, const 
   if (const std::optional<Integer> value = ir::integer_value(condition))
     return *value == 1 ? if_true() : if_false();
   Values values;
-  ir::Block true_block = cx.collect_region([&] { values.push_back(if_true()); });
-  ir::Block false_block = cx.collect_region([&] { values.push_back(if_false()); });
-  if (values[0].is("None") && values[1].is("None")) {
+  std::optional<whole::Choice> arrays;
+  const auto lower_side = [&](const Lowering& side) {
+    return cx.collect_region([&] {
+      const Value& value = values.emplace_back(side());
+      if (values.size() == 1 && whole::holds_array(value)) arrays.emplace(cx, "chosen", span);
+      if (arrays ? !arrays->assign(value) : whole::holds_array(value)) {
+        cx.refuse(Diag::TypeConflict, span, "no one type holds both {} and {}", describe(values[0]),
+                  describe(value));
+      }
+    });
+  };
+  ir::Block true_block = lower_side(if_true);
+  ir::Block false_block = lower_side(if_false);
+  if (arrays || (values[0].is("None") && values[1].is("None"))) {
     cx.emit(ir::If{{{condition, std::move(true_block)}}, std::move(false_block)}, span);
-    return none(span);
+    return arrays ? arrays->read() : none(span);
   }
   const bool are_records = values[0].is("record") && key_of(values[0]) == key_of(values[1]);
   std::vector<Expr> choices;

@@ -26,6 +26,8 @@ namespace {
 using syntax::ExprKind;
 using syntax::StmtKind;
 
+constexpr int most_arrays = 32;
+
 bool has_effects(const ir::Block& body) {
   bool found = false;
   ir::walk_expressions(body, [&](const Expr& expr) {
@@ -142,7 +144,16 @@ void unroll(Context& cx, const syntax::Stmt& loop, const Value& items) {
 void emit_clauses(Context& cx, const syntax::Expr& expr, std::size_t position,
                   const std::function<void(const Value&)>& consume) {
   const Override depth = cx.descend(expr.span);
-  if (position == expr.parts.size()) return consume(lower(cx, expr.parts[0]));
+  if (position == expr.parts.size()) {
+    const Value item = lower(cx, expr.parts[0]);
+    if (whole::holds_array(item)) {
+      cx.refuse(Diag::Unsupported, expr.span,
+                "a comprehension of arrays must be a list or a sum, with one 'for' over at most {} "
+                "known items and no 'if'; use a loop that stores into an array",
+                most_arrays);
+    }
+    return consume(item);
+  }
   const syntax::Expr& clause = expr.parts[position];
   if (!clause.is(ExprKind::ForClause)) {
     const Expr condition = lower_condition(cx, clause);
@@ -163,18 +174,41 @@ void emit_clauses(Context& cx, const syntax::Expr& expr, std::size_t position,
   });
 }
 
-void comprehend(Context& cx, const syntax::Expr& expr,
-                const std::function<void(const Value&)>& consume) {
-  Locals& locals = cx.knowledge.locals[&expr];
-  for (const syntax::Expr& clause : expr.parts) {
+Scope& scope_of(Context& cx, const syntax::Expr& comprehension, const std::string& suffix) {
+  Locals& locals = cx.knowledge.locals[&comprehension];
+  for (const syntax::Expr& clause : comprehension.parts) {
     if (clause.is(ExprKind::ForClause))
       for_each_target_name(clause.parts[0],
                            [&](const std::string& name) { locals.bindings[name] = 1; });
   }
-  const Override inside(
-      cx.scope,
-      &cx.add_scope(fmt::format("{}[{}]", cx.scope->id, expr.span.begin), locals, cx.scope));
+  return cx.add_scope(fmt::format("{}[{}]{}", cx.scope->id, comprehension.span.begin, suffix),
+                      locals, cx.scope);
+}
+
+void comprehend(Context& cx, const syntax::Expr& expr,
+                const std::function<void(const Value&)>& consume) {
+  const Override inside(cx.scope, &scope_of(cx, expr, ""));
   emit_clauses(cx, expr, 1, consume);
+}
+
+/// Nothing unless an array function knows how many there are, and they are few.
+std::optional<Values> few_items(Context& cx, const Value& iterable) {
+  if (iterable.is("tuple") || iterable.is(TypeKind::Tuple)) return items_of(cx, iterable);
+  if (iterable.as<Generator>() != nullptr) return std::nullopt;
+  const Iteration iteration = iteration_of(cx, iterable);
+  const auto constant = [&](const Expr& bound) {
+    const std::optional<Expr> size = whole::known_size(cx, bound);
+    return size ? ir::integer_value(*size) : std::nullopt;
+  };
+  const std::optional<Integer> start = constant(iteration.start);
+  const std::optional<Integer> stop = constant(iteration.stop);
+  const Integer step = constant(iteration.step).value_or(0);
+  const Integer count = start && stop ? ir::range_length(*start, *stop, step) : 0;
+  if (count < 1 || count > most_arrays) return std::nullopt;
+  Values items;
+  for (Integer k = 0; k < count; ++k)
+    items.push_back(iteration.item(ir::integer(*start + k * step, iterable.span)));
+  return items;
 }
 
 /// The number of iterations of a kernel's comprehension, which is all of `loop`.
@@ -218,6 +252,29 @@ void iterate(Context& cx, const Value& iterable, const std::function<void(const 
   emit_loop(cx, std::move(iteration), std::nullopt, body, iterable.span);
 }
 
+std::optional<Values> written_out_arrays(Context& cx, const syntax::Expr& comprehension) {
+  if (!cx.takes_arrays_whole() || comprehension.parts.size() != 2) return std::nullopt;
+  const syntax::Expr& clause = comprehension.parts[1];
+  const std::uint64_t start = cx.round.clock;
+  Values arrays;
+  ir::Block statements = cx.collect([&] {
+    const Values items = few_items(cx, lower(cx, clause.parts[1])).value_or(Values{});
+    for (const Value& item : items) {
+      const Override inside(cx.scope, &scope_of(cx, comprehension, std::to_string(arrays.size())));
+      assign(cx, clause.parts[0], item);
+      const Value value = lower(cx, comprehension.parts[0]);
+      if (arrays.empty() && !whole::holds_array(value)) return;
+      arrays.push_back(snapshot(cx, value));
+    }
+  });
+  if (arrays.empty()) {
+    whole::forget_since(cx, start);
+    return std::nullopt;
+  }
+  cx.splice(std::move(statements));
+  return arrays;
+}
+
 void lower_for(Context& cx, const syntax::Stmt& loop) {
   if (!loop.text.empty()) cx.unsupported(loop.span, "'async for'");
   std::optional<Iteration> iteration;
@@ -259,6 +316,8 @@ Value lower_comprehension(Context& cx, const syntax::Expr& expr) {
   if (expr.text == "generator") return {Generator{&expr, cx.scope}, expr.span};
   if (expr.text != "list") cx.unsupported(expr.span, fmt::format("a {} comprehension", expr.text));
   const Span span = expr.span;
+  if (const std::optional<Values> arrays = written_out_arrays(cx, expr))
+    return tuple_of(cx, *arrays, span);
   const SymbolId list = cx.add_temporary("items", {}, span);
   const bool fixed = cx.in_kernel();
   const Expr count = fixed ? cx.temporary("count", ir::integer(0, span)) : ir::integer(0, span);

@@ -10,6 +10,7 @@
 #include "frontend/lower/formats.hpp"
 #include "frontend/lower/methods.hpp"
 #include "frontend/lower/sequences.hpp"
+#include "frontend/lower/whole/broadcasting.hpp"
 #include "frontend/lower/wide_integers.hpp"
 #include "frontend/types/promotion.hpp"
 
@@ -191,7 +192,10 @@ Value prefix_operator(Context& cx, Operator op, const Value& operand, Span span)
                        : op == Operator::Plus ? "__pos__"
                                               : "__invert__";
   if (has_method(cx, operand, method)) return call_method(cx, operand, method, {}, span);
-  return unary_operator(cx, op, operand, span);
+  const Expr result = unary_operator(cx, op, operand, span);
+  return cx.takes_arrays_whole() && operand.is(TypeKind::Number)
+             ? whole::narrowed(cx, result, {operand})
+             : result;
 }
 
 Value binary_operator(Context& cx, Operator op, const Value& left, const Value& right, Span span) {
@@ -202,9 +206,12 @@ Value binary_operator(Context& cx, Operator op, const Value& left, const Value& 
       return element_operator(cx, op, x[0], x[1], span);
     });
   }
-  if (acts_as_number(cx, left) && acts_as_number(cx, right))
-    return arithmetic(cx, arithmetic_of(cx, op, span), number_of(cx, left), number_of(cx, right),
-                      span);
+  if (acts_as_number(cx, left) && acts_as_number(cx, right)) {
+    const Expr first = number_of(cx, left);
+    const Expr second = number_of(cx, right);
+    const Expr result = arithmetic(cx, arithmetic_of(cx, op, span), first, second, span);
+    return cx.takes_arrays_whole() ? whole::narrowed(cx, result, {first, second}) : result;
+  }
   const auto repeats = [](const Value& value) {
     return value.is(TypeKind::String) || value.is(TypeKind::List) || value.is(TypeKind::FixedList);
   };

@@ -76,8 +76,10 @@ bool is_stable(const Context& cx, const Expr& expr) {
   return stable;
 }
 
-bool changes_anything(const Context& cx, const ir::Block& statements) {
-  const auto is_users = [&](SymbolId symbol) { return !cx.module[symbol].temporary; };
+bool changes_anything(const Context& cx, const ir::Block& statements, std::size_t older_symbols) {
+  const auto is_users = [&](SymbolId symbol) {
+    return !cx.module[symbol].temporary && static_cast<std::size_t>(symbol) < older_symbols;
+  };
   ir::SymbolSet made;  // Nothing else can see these arrays yet.
   ir::walk(statements, [&](const ir::Stmt& stmt) {
     const auto* declare = stmt.as<ir::Declare>();

@@ -10,8 +10,10 @@ using Lowering = std::function<Value()>;
 /// Whether later statements and side effects leave the value of `expr` as it is.
 bool is_stable(const Context& cx, const Expr& expr);
 
-/// Whether the statements do more than work out temporaries and make checks.
-bool changes_anything(const Context& cx, const ir::Block& statements);
+/// Whether the statements do more than work out temporaries and make checks. Only the first
+/// `older_symbols` variables count, if the others were made for these statements.
+bool changes_anything(const Context& cx, const ir::Block& statements,
+                      std::size_t older_symbols = SIZE_MAX);
 
 /// Evaluates now, so that the result can be used later and more than once.
 Expr hold(Context& cx, const Expr& expr, const std::string& name = "value");

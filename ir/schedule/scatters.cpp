@@ -9,9 +9,8 @@ namespace {
 
 bool may_be_copied(const Type& element, AtomicOp op) {
   if (!element.is(TypeKind::Number) || op == AtomicOp::Mul) return false;
-  // The least of some floats depends on their order if one is a NaN.
   return is_float(element.scalar())
-             ? op == AtomicOp::Add
+             ? op == AtomicOp::Add || op == AtomicOp::Min || op == AtomicOp::Max
              : is_integer(element.scalar()) && bit_width(element.scalar()) >= 32;
 }
 

@@ -11,6 +11,7 @@ import pk2cpp as pk
 
 SUBPACKAGES = {"dace", "interface", "polybench"}
 UNSTARRED = {"argmin", "argsort", "max", "min", "sort"}
+UNSTARRED |= {"inspect", "options", "profile", "Inspection", "KernelProfile", "Profile"}
 
 
 def test_every_public_name_exists_and_is_documented(request):

@@ -85,6 +85,59 @@ def mixed_types(a, v):
     return single * 2.5, single + whole, whole // 3, whole / 2, whole.sum(), np.exp(1j * single)
 
 
+def narrow_scalars(a, v):
+    x = (v * 9000).astype(np.int16)
+    spread = x[0] // 2 - x.min() // 2
+    return x * spread, x[1:] - -x[0] // 2, x.astype(np.float32) / (x[1] + 1), np.ptp(x // 4)
+
+
+def single_elements(a, v):
+    return v @ v[:, None]
+
+
+def choices(a, v):
+    chosen = a * 2 if v[0] > 0 else a[::-1]
+    row, first = (a[1], 1.0) if v[1] > 0 else (v + 1, v[0])
+    row += 1
+    return chosen, first, (v if v[0] < 0 else v[1:]).sum()
+
+
+def comprehensions(a, v):
+    shifted = np.stack([v[i : len(v) - 2 + i] for i in range(3)])
+    around = sum(np.roll(a, (i, -j), axis=(0, 1)) for i, j in ((1, 0), (0, 1), (2, 3)))
+    sums = [a.sum(axis=axis) for axis in (0, 1)]
+    return shifted, around, np.concatenate(sums), sum([v, v * v], 2), sum(v[i] for i in range(3))
+
+
+def updates_by_a_helper(a, v):
+    v[np.arange(4)] += np.repeat(a[0, :2], 2)
+
+
+def paddings(a, v):
+    return (
+        np.pad(a, 1),
+        np.pad(v, (9, 2), "reflect"),
+        np.pad(v, 8, mode="symmetric"),
+        np.pad(a, ((1, 0), (2, 3)), "wrap"),
+        np.pad(a[None], 1, "edge"),
+        np.pad(v, (0, 2), constant_values=5),
+    )
+
+
+def rarer_arguments(a, v):
+    return (
+        np.diff(a, 3),
+        np.diff(a, axis=0, prepend=0, append=a[:1]),
+        np.histogram(v, 4, density=True),
+        np.linalg.norm(a, "fro"),
+        np.maximum.accumulate(a),
+        np.minimum.accumulate(v),
+        np.squeeze(a[:1, None]),
+        np.cov(a[:, :1], rowvar=False),
+        np.corrcoef(v[None]),
+    )
+
+
 def views_share_memory(a, v):
     row = a[1]
     before = row * 1
@@ -159,6 +212,13 @@ def helpers(a, v):
         statistics,
         convolutions,
         mixed_types,
+        narrow_scalars,
+        single_elements,
+        choices,
+        comprehensions,
+        updates_by_a_helper,
+        paddings,
+        rarer_arguments,
         views_share_memory,
         rebinding,
         tuples_hold_arrays,

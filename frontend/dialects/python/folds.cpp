@@ -33,6 +33,20 @@ Value fold_items(Invocation& call, const Value& iterable, const Expr& start,
   return result;
 }
 
+/// If the iterable's items are arrays of an array function, and their number is known.
+std::optional<Values> arrays_in(Context& cx, const Value& iterable) {
+  if (const auto* generator = iterable.as<Generator>()) {
+    const Override inside(cx.scope, generator->scope);
+    return written_out_arrays(cx, *generator->expr);
+  }
+  if (iterable.is("tuple") && whole::holds_array(iterable)) return iterable.arguments();
+  if (const whole::Array* rows = whole::array_in(iterable);
+      rows != nullptr && rows->rank() > 1 && !rows->mask)
+    cx.refuse(Diag::Unsupported, iterable.span,
+              "to fold the rows of an array, use np.sum or np.prod with axis=0");
+  return std::nullopt;
+}
+
 Value sum(Invocation& call) {
   Context& cx = call.cx;
   const Values given = call.bind({"iterable", "start"}, 1);
@@ -41,6 +55,13 @@ Value sum(Invocation& call) {
     return expr_of(cx, binary_operator(cx, adds ? Operator::Add : Operator::Multiply, total, item,
                                        call.span()));
   };
+  if (const std::optional<Values> arrays = arrays_in(cx, given[0])) {
+    Value total = given[1].is("None") ? ir::integer(adds ? 0 : 1, call.span()) : given[1];
+    for (const Value& array : *arrays)
+      total =
+          binary_operator(cx, adds ? Operator::Add : Operator::Multiply, total, array, call.span());
+    return total;
+  }
   Expr start = given[1].is("None") ? ir::integer(adds ? 0 : 1, call.span()) : expr_of(cx, given[1]);
   // A sum of arrays starts as an array, though Python's is a number while it has no term.
   const std::string key = fmt::format("{}<{}>arrays", cx.scope->id, call.span().begin);

@@ -89,15 +89,6 @@ Shape common_shape(Context& cx, const Shape& first, const Shape& second, Span sp
   return shape;
 }
 
-/// Kernels work out signed integers in 64 bits, where arrays keep their width.
-Expr narrowed(Context& cx, const Expr& result, const Values& operands) {
-  if (!result.type().is(Scalar::Int64)) return result;
-  Type common = ir::int_type();
-  for (const Value& operand : operands)
-    common = promote_elements(common, operand.as<Expr>()->type());
-  return ir::is_signed(common.scalar()) ? convert(cx, result, common) : result;
-}
-
 /// Over whole arrays, a mathematical function may be one for vector lanes.
 Expr in_vectors(const Expr& given) {
   using ir::MathFunction;
@@ -138,6 +129,14 @@ const Array* common_mask(Context& cx, const Values& operands) {
 }
 
 }  // namespace
+
+Expr narrowed(Context& cx, const Expr& result, const Values& operands) {
+  if (!result.type().is(Scalar::Int64)) return result;
+  Type common = ir::int_type();
+  for (const Value& operand : operands)
+    common = promote_elements(common, operand.as<Expr>()->type());
+  return ir::is_signed(common.scalar()) ? convert(cx, result, common) : result;
+}
 
 Shape broadcast(Context& cx, std::vector<Array>& operands, Span span) {
   Shape shape;

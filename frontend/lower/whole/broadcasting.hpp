@@ -5,6 +5,9 @@
 
 namespace pk2cpp::frontend::whole {
 
+/// Kernels work out signed integers in 64 bits, where NumPy's keep their width.
+Expr narrowed(Context& cx, const Expr& result, const Values& operands);
+
 /// Raises a ValueError unless they fit together.
 Shape broadcast(Context& cx, std::vector<Array>& operands, Span span);
 Array broadcast_to(Context& cx, const Array& array, const Shape& shape, Span span);

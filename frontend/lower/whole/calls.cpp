@@ -8,10 +8,10 @@
 #include "frontend/lower/names.hpp"
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/statements.hpp"
+#include "frontend/lower/whole/choices.hpp"
 #include "frontend/lower/whole/rebinding.hpp"
 #include "frontend/syntax/limits.hpp"
 #include "ir/exits.hpp"
-#include "ir/text.hpp"
 
 namespace pk2cpp::frontend::whole {
 namespace {
@@ -23,73 +23,33 @@ class Results {
       : cx_(cx),
         definition_(definition),
         region_(cx.regions.current),
-        locals_(cx.knowledge.locals[&definition.returns]),
-        scope_(cx.add_scope(fmt::format("{}>", cx.scope->id), locals_, cx.scope)) {}
+        choice_(cx, definition.name + "_result", definition.span) {}
 
   void add(const Value& value) {
-    if (!first_) is_direct_ = cx_.regions.current == region_;
-    if (!is_direct_) {
-      const Value held = settled(cx_, value);
-      if (first_ && form_of(*first_) != form_of(held)) {
-        cx_.refuse(Diag::TypeConflict, value.span, "'{}' returns {} here, but {} elsewhere",
-                   definition_.name, describe(held), describe(*first_));
-      }
-      if (!first_) first_ = held;
-      const Override inside(cx_.scope, &scope_);
-      assign(definition_.name + "_result", held);
+    if (!direct_ && !choice_.first() && cx_.regions.current == region_) direct_ = value;
+    if (!direct_ && !choice_.assign(value)) {
+      cx_.refuse(Diag::TypeConflict, value.span, "'{}' returns {} here, but {} elsewhere",
+                 definition_.name, describe(value), describe(*choice_.first()));
     }
-    if (!first_) first_ = value;
     cx_.emit(ir::Return{}, value.span);
   }
 
-  bool has_branches() const { return first_ && !is_direct_; }
+  bool has_branches() const { return choice_.first().has_value(); }
 
   Value finish(bool reaches_end) {
-    if (!first_ || is_direct_) return first_.value_or(none(definition_.span));
-    if (reaches_end && !first_->is("None"))
+    if (!has_branches()) return direct_.value_or(none(definition_.span));
+    if (reaches_end && !choice_.first()->is("None"))
       cx_.refuse(Diag::TypeConflict, definition_.body.back().span,
                  "'{}' may end here without returning a value", definition_.name);
-    const Override inside(cx_.scope, &scope_);
-    return read(definition_.name + "_result", *first_);
+    return choice_.read();
   }
 
  private:
-  static std::string form_of(const Value& value) {
-    if (const Array* array = array_in(value)) return kind_of(*array);
-    if (value.is("tuple")) return "(" + separated(value.arguments(), ", ", form_of) + ")";
-    return value.as<Expr>() != nullptr ? "value" : key_of(value);
-  }
-
-  void assign(const std::string& name, const Value& value) {
-    if (value.is("tuple")) {
-      for (std::size_t i = 0; i < value.arguments().size(); ++i)
-        assign(fmt::format("{}_{}", name, i), value.arguments()[i]);
-    } else if (value.as<Expr>() != nullptr || array_in(value) != nullptr) {
-      locals_.bindings[name] = 2;
-      merge(cx_, scope_, name);
-      assign_name(cx_, name, value, value.span);
-    }
-  }
-
-  Value read(const std::string& name, const Value& model) {
-    if (model.is("tuple")) {
-      Values items;
-      for (const Value& item : model.arguments())
-        items.push_back(read(fmt::format("{}_{}", name, items.size()), item));
-      return {Named{"tuple", items}, model.span};
-    }
-    if (model.as<Expr>() == nullptr && array_in(model) == nullptr) return model;
-    const Expr variable = cx_.module.variable(scope_.bindings.at(name).cell->symbol, model.span);
-    return array_in(model) != nullptr ? as_value(cx_, of_variable(cx_, variable)) : variable;
-  }
-
   Context& cx_;
   const syntax::Function& definition_;
   std::size_t region_;
-  Locals& locals_;
-  Scope& scope_;
-  std::optional<Value> first_;
-  bool is_direct_ = false;  // The first is the only one that runs.
+  Choice choice_;
+  std::optional<Value> direct_;  // Of a first `return` that is the only one to run.
 };
 
 }  // namespace

@@ -66,8 +66,11 @@ Array extreme(Context& cx, const Array& array, const std::vector<bool>& axes, bo
   }
   const Shape shape = without(array.shape, axes);
   const AtomicOp op = is_greatest ? AtomicOp::Max : AtomicOp::Min;
-  const Array result =
-      filled(cx, name, shape, ir::identity_of(op, total_type(array.type).scalar(), span));
+  const Scalar own = array.type.scalar();
+  // The narrowest that every space updates in one step.
+  const Scalar held =
+      !ir::is_float(own) && (own == Scalar::Bool || ir::bit_width(own) < 32) ? Scalar::Int32 : own;
+  const Array result = filled(cx, name, shape, ir::identity_of(op, held, span));
   if (!ir::is_float(array.type.scalar())) {
     for_each_index(cx, array.shape, span, [&](const Indices& indices) {
       update(cx, op, result.at(without(indices, axes)), array.at(indices));

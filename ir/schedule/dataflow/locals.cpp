@@ -54,6 +54,8 @@ bool needs_memory(std::span<const Stmt> statements, SymbolId scalar) {
     if (parallel != nullptr && parallel->level != Level::Host && mentions({&stmt, 1}, scalar)) {
       return true;
     }
+    const auto is_all_of_it = [&](const Expr* root) { return root->is(scalar); };
+    if (std::ranges::any_of(expressions_of(stmt), is_all_of_it)) return true;
     for (const Block* block : blocks_of(stmt)) {
       if (needs_memory(*block, scalar)) return true;
     }

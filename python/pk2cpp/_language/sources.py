@@ -8,7 +8,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._runtime import notebooks
 
@@ -20,10 +20,8 @@ _versions: dict[str, list[list[str]]] = {}
 # Those that their modules define at the top level.
 decorated: weakref.WeakKeyDictionary[Any, None] = weakref.WeakKeyDictionary()
 
-
-class Source(NamedTuple):
-    text: str  # The whole file or cell.
-    code: CodeType  # The function's, with the file and the positions that it has in that text.
+# The whole file or cell, and the function's code with the file and positions that it has there.
+Source = tuple[str, CodeType]
 
 
 def _lines_of(path: str, function: Any) -> list[str]:
@@ -114,7 +112,7 @@ def _as_ipython_compiled(function: Any) -> Source | None:
         with contextlib.suppress(SyntaxError, ValueError):
             for made, written in _recompilations(text, name):
                 if _without_positions(made) == _without_positions(code):
-                    return Source(text, written)
+                    return text, written
     return None
 
 
@@ -128,11 +126,11 @@ def source_of(function: Any) -> Source:
     if not is_sure or notebooks.is_running():
         for lines in [current, *reversed(versions)]:
             if _compiles_to(lines, code):
-                return Source("".join(lines), code)
+                return "".join(lines), code
     if notebooks.is_running() and (source := _as_ipython_compiled(function)):
         return source
     if is_sure:
-        return Source("".join(current), code)
+        return "".join(current), code
     if not versions and not current:
         raise OSError(
             f"Python has kept no source for '{code.co_name}'; define it in a file or a notebook"

@@ -74,6 +74,12 @@ Array position_of_extreme(Context& cx, const Array& given, const Axes& given_axe
   const Array array = whole::for_rereading(cx, given.mask ? whole::in_memory(cx, given) : given);
   const Axes axes = given.mask ? Axes{true} : given_axes;
   const Array best = with_new_axes(whole::reduce(cx, array, axes, fold), axes);
+  // Twice as many 32-bit positions fit a vector, and more CPUs can compare them.
+  const bool is_short =
+      std::ranges::count(axes, true) == 1 && cx.round.live_call != nullptr &&
+      whole::is_at_most(cx, array.shape[std::ranges::find(axes, true) - axes.begin()],
+                        ir::integer(INT32_MAX, span));
+  const Type type = Type::number(is_short ? Scalar::Int32 : Scalar::Int64);
   const auto at = [&](const Indices& indices) {
     Expr position = ir::integer(0, span);
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
@@ -83,9 +89,12 @@ Array position_of_extreme(Context& cx, const Array& given, const Axes& given_axe
     const Expr is_best =
         ir::binary(BinaryOp::BitOr, compare(cx, BinaryOp::Equal, item, best.at(indices), span),
                    compare(cx, BinaryOp::NotEqual, item, item, span));
-    return ir::select(is_best, position, ir::integer(INT64_MAX, span));
+    return ir::select(is_best, convert(cx, position, type),
+                      ir::identity_of(ir::AtomicOp::Min, type.scalar(), span));
   };
-  return whole::reduce(cx, whole::computed(cx, array.shape, at, span), axes, Fold::Minimum);
+  return whole::converted(
+      cx, whole::reduce(cx, whole::computed(cx, array.shape, at, span), axes, Fold::Minimum),
+      Type::number(Scalar::Int64));
 }
 
 bool is_set(Context& cx, const Value& option) {

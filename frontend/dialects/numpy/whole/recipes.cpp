@@ -87,7 +87,7 @@ void add_recipes(Catalogue& catalogue) {
     if (name.starts_with('_')) continue;
     const auto handler = [name](Invocation& call) { return follow_recipe(call, name); };
     std::string path = "np." + name;
-    if (name.starts_with("linalg_")) path[path.find('_')] = '.';
+    if (name.starts_with("linalg_") || name.ends_with("_accumulate")) path[path.find('_')] = '.';
     if (name != "fill" && name != "item") catalogue.add_for_array_functions({path}, handler);
     if (name == "item") catalogue.add_for_array_functions({"number.item"}, handler);
     if (std::ranges::count(methods, name) > 0)

@@ -142,10 +142,24 @@ def _repeated(rows: Array, count: int) -> Array:
     return result
 
 
-def roll(a: Array, shift: int, axis: Any = None) -> Array:
+def roll(a: Array, shift: Any, axis: Any = None) -> Array:
     if axis is None:
         return _rolled(a.reshape(-1), shift, 0).reshape(a.shape)
-    return _rolled(a, shift, axis)
+    if np.ndim(axis) == 0:
+        return _rolled(a, shift, axis)
+    once = _rolled(a, _nth(shift, 0), axis[0])
+    if len(axis) == 1:
+        return once
+    twice = _rolled(once, _nth(shift, 1), axis[1])
+    if len(axis) == 2:
+        return twice
+    _, _, third = axis
+    return _rolled(twice, _nth(shift, 2), third)
+
+
+def _nth(numbers: Any, n: int) -> Any:
+    """One number stands for all."""
+    return numbers if np.ndim(numbers) == 0 else numbers[n]
 
 
 def _rolled(a: Array, shift: int, axis: Any) -> Array:
@@ -158,11 +172,77 @@ def _rolled(a: Array, shift: int, axis: Any) -> Array:
     return rolled
 
 
-def diff(a: Array, *, axis: Any = -1) -> Array:
+def pad(array: Array, pad_width: Any, mode: str = "constant", constant_values: Any = 0) -> Array:
+    once = _padded(array, 0, pad_width, mode, constant_values)
+    if array.ndim == 1:
+        return once
+    twice = _padded(once, 1, pad_width, mode, constant_values)
+    if array.ndim == 2:
+        return twice
+    _, _, _ = array.shape
+    return _padded(twice, 2, pad_width, mode, constant_values)
+
+
+def _padded(a: Array, axis: Any, widths: Any, mode: str, value: Any) -> Array:
+    pair = widths[axis] if np.ndim(widths) == 2 else widths
+    before, after = _nth(pair, 0), _nth(pair, 1)
     rows = np.moveaxis(a, axis, 0)
-    if a.dtype == np.bool_:
-        return np.moveaxis(rows[1:] != rows[:-1], 0, axis)
-    return np.moveaxis(rows[1:] - rows[:-1], 0, axis)
+    n = len(rows)
+    if before < 0 or after < 0 or (n == 0 and before + after > 0 and mode != "constant"):
+        raise ValueError("'pad' takes no negative width, and extends no empty axis")
+    lengths = (before + n + after, *rows.shape[1:])
+    padded = np.empty_like(np.moveaxis(np.broadcast_to(a.dtype.type(0), lengths), 0, axis))
+    target = np.moveaxis(padded, axis, 0)
+    target[before : before + n] = rows
+    if mode == "constant":
+        target[:before] = a.dtype.type(value)
+        target[before + n :] = a.dtype.type(value)
+    else:
+        for i in range(before):
+            target[i] = rows[_folded(i - before, n, mode)]
+        for i in range(after):
+            target[before + n + i] = rows[_folded(n + i, n, mode)]
+    return padded
+
+
+def _folded(index: int, n: int, mode: str) -> int:
+    """The element that stands for one past the end of an axis."""
+    if mode == "edge":
+        return min(max(index, 0), n - 1)
+    if mode == "wrap":
+        return index % n
+    if mode == "symmetric":
+        return min(index % (2 * n), 2 * n - 1 - index % (2 * n))
+    if mode != "reflect":
+        raise ValueError("the mode must be 'constant', 'edge', 'wrap', 'symmetric' or 'reflect'")
+    period = max(2 * n - 2, 1)
+    return min(index % period, period - index % period)
+
+
+def diff(a: Array, n: int = 1, axis: Any = -1, prepend: Any = None, append: Any = None) -> Array:
+    if n < 0:
+        raise ValueError("the order of a difference cannot be negative")
+    if n == 0:
+        return a
+    rows = np.moveaxis(a, axis, 0)
+    if prepend is not None:
+        rows = np.concatenate((_as_rows(prepend, rows, axis), rows))
+    if append is not None:
+        rows = np.concatenate((rows, _as_rows(append, rows, axis)))
+    if n > 1:
+        for _ in range(n - 1):
+            rows = _differences(rows)
+    return np.moveaxis(_differences(rows), 0, axis)
+
+
+def _as_rows(extra: Any, rows: Array, axis: Any) -> Array:
+    if np.ndim(extra) == 0:
+        return np.full((1, *rows.shape[1:]), extra)
+    return np.moveaxis(np.asarray(extra), axis, 0)
+
+
+def _differences(rows: Array) -> Array:
+    return rows[1:] != rows[:-1] if rows.dtype == np.bool_ else rows[1:] - rows[:-1]
 
 
 def item(a: Array) -> Any:
@@ -226,7 +306,7 @@ def cov(m: Array, *, rowvar: bool = True, ddof: int = 1) -> Array:
     rows = m if rowvar else m.T
     wide = rows.astype(np.result_type(m, np.float64))
     centred = wide - np.mean(wide, axis=-1, keepdims=True)
-    return centred @ np.conj(centred.T) / max(rows.shape[-1] - ddof, 0)
+    return np.squeeze(centred @ np.conj(centred.T) / max(rows.shape[-1] - ddof, 0))
 
 
 def average(a: Array, axis: Any = None, weights: Any = None) -> Array:
@@ -274,7 +354,7 @@ def _unless_all_nan(extreme: Array, a: Array, axis: Any) -> Array:
 
 def corrcoef(x: Array, *, rowvar: bool = True) -> Array:
     covariance = cov(x, rowvar=rowvar)
-    if x.ndim == 1:
+    if np.ndim(covariance) == 0:
         return covariance / covariance
     spread = np.sqrt(np.diagonal(covariance))
     return np.clip(covariance / spread[:, None] / spread, -1, 1)
@@ -351,6 +431,22 @@ def cumprod(a: Array, axis: Any = None, dtype: Any = None) -> Array:
     return products
 
 
+def maximum_accumulate(array: Array, axis: Any = 0) -> Array:
+    greatest = array.copy()
+    rows = np.moveaxis(greatest, axis, 0)
+    for i in range(1, len(rows)):
+        rows[i] = np.maximum(rows[i - 1], rows[i])
+    return greatest
+
+
+def minimum_accumulate(array: Array, axis: Any = 0) -> Array:
+    least = array.copy()
+    rows = np.moveaxis(least, axis, 0)
+    for i in range(1, len(rows)):
+        rows[i] = np.minimum(rows[i - 1], rows[i])
+    return least
+
+
 def bincount(x: Array, weights: Any = None, minlength: int = 0) -> Array:
     length = minlength
     if len(x) > 0:
@@ -425,7 +521,7 @@ def _even_bins(a: Array, count: int, limits: Any) -> tuple[Array, Array]:
 
 
 def histogram(
-    a: Array, bins: Any = 10, range: Any = None, *, weights: Any = None
+    a: Array, bins: Any = 10, range: Any = None, density: bool = False, weights: Any = None
 ) -> tuple[Array, Array]:
     values = a.reshape(-1)
     if np.ndim(bins) == 0:
@@ -437,6 +533,8 @@ def histogram(
     is_inside = (values >= edges[0]) & (values <= edges[-1])
     shares = np.where(is_inside, 1 if weights is None else weights.reshape(-1), 0)
     np.add.at(counts, np.clip(positions, 0, len(counts) - 1), shares)
+    if density:
+        return counts / _differences(edges).astype(np.float64) / np.sum(counts), edges
     return counts, edges
 
 
@@ -483,7 +581,7 @@ def cross(a: Array, b: Array) -> Array:
 
 
 def linalg_norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Array:
-    if ord is None:
+    if ord is None or ord == "fro":
         return np.sqrt(np.sum(_squares(_inexact(x)), axis, keepdims=keepdims))
     along = _vector_axis(x, axis)
     sizes = np.abs(_inexact(x))
@@ -534,7 +632,7 @@ def _solve_in_place(a: Array, x: Array) -> int:
 def linalg_solve(a: Array, b: Array) -> Array:
     _require_square(a)
     if len(b) != len(a):
-        raise ValueError("'solve' needs as many rows on the right side as in the matrix")
+        raise ValueError(f"'solve' cannot take the shapes {a.shape} and {b.shape}")
     # Their transposes are column-major, as LAPACK wants.
     factors = a.T.astype(np.result_type(a, b, 1.0))
     solution = b.T.astype(factors.dtype)

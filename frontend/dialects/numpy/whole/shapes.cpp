@@ -91,9 +91,29 @@ Value flip(Invocation& call) {
   return as_value(call.cx, whole::rearranged(array, array.shape, map));
 }
 
+/// The rank must be known, so a length that the call does not decide is taken not to be 1.
+Array without_ones(Context& cx, const Array& array, Span span) {
+  const Expr one = ir::integer(1, span);
+  std::vector<std::size_t> order;
+  for (std::size_t axis = 0; axis < array.rank(); ++axis) {
+    const Expr& extent = array.shape[axis];
+    const bool is_decided = cx.round.live_call != nullptr || ir::integer_value(extent);
+    if (is_decided && whole::are_equal(cx, extent, one)) continue;
+    order.push_back(axis);
+    whole::raise_if(
+        cx, compare(cx, BinaryOp::Equal, extent, one, span), {"ValueError"}, span,
+        [](FormatBuilder& text) {
+          text.add_text(
+              "NumPy drops an axis of length 1 here, but the rank was fixed at compilation");
+        });
+  }
+  return in_order_of(array, order);
+}
+
 Value squeeze(Invocation& call) {
-  const Values given = call.bind({"a", "axis"}, 2);  // Without the axis, the rank would vary.
+  const Values given = call.bind({"a", "axis"}, 1);
   const Array array = array_of(call.cx, given[0]);
+  if (given[1].is("None")) return as_value(call.cx, without_ones(call.cx, array, call.span()));
   std::vector<std::size_t> order = all_axes(array.rank());
   for (const std::size_t axis : axes_in(call.cx, given[1], array.rank())) {
     whole::require_equal(call.cx, array.shape[axis], ir::integer(1, call.span()),
@@ -129,15 +149,18 @@ Shape completed(Context& cx, const Value& given, const Array& array, Span span) 
     const std::optional<Expr> size = whole::known_size(cx, extent);
     return size && ir::integer_value(*size) == -1;
   });
+  const Shape asked = shape;
   if (open != shape.end()) {
     *open = ir::integer(1, span);
     const Expr others = whole::count_of(shape, span);
     *open =
         ir::integer_value(others) == 1 ? count : ir::binary(BinaryOp::FloorDivide, count, others);
   }
+  const bool has_open = open != shape.end();
   shape = shape_in(cx, tuple_of(cx, {shape.begin(), shape.end()}, given.span));
   whole::require_equal(cx, count, whole::size_of(cx, whole::count_of(shape, span)),
-                       "cannot reshape between the shapes", {array.shape, shape}, span);
+                       "cannot reshape between the shapes", {array.shape, has_open ? asked : shape},
+                       span);
   return shape;
 }
 
