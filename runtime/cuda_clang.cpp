@@ -32,6 +32,9 @@ std::optional<CudaClang> CudaClang::suited_to(const Compilation& compilation,
                                               const Toolchain& toolchain) {
   if (!toolchain.kokkos.may_use_clang || !compilation.is_for_gpu || compilation.options.debug)
     return std::nullopt;
+  // Earlier releases keep state in inline variables, of which Clang gives each kernel a copy.
+  if (compilation.artifact == Artifact::Kernel && toolchain.kokkos_release() < 50000)
+    return std::nullopt;
   CudaClang clang(compilation, toolchain);
   const Words flags = toolchain.compile_flags(compilation.options);
   for (std::size_t i = 0; i < flags.size(); ++i) {
@@ -112,8 +115,10 @@ Outcome CudaClang::compile(const fs::path& source, const fs::path& object, const
   const fs::path assembly = folder.path() / "device.ptx";
   const fs::path image = folder.path() / "device.fatbin";
   auto device = std::async(std::launch::async, [&] {
-    const Outcome outcome = compile_side(with(flags, {"--cuda-device-only"}),
-                                         with(job, {"-S", "-o", assembly}), first_include, cache);
+    // As under nvcc. A call that is left puts the caller's registers in memory.
+    const Outcome outcome =
+        compile_side(with(flags, {"--cuda-device-only", "-fgpu-inline-threshold=100000"}),
+                     with(job, {"-S", "-o", assembly}), first_include, cache);
     if (outcome.failed()) return outcome;
     const char* const fusing = compilation_.options.strict_fp ? "--fmad=false" : "--fmad=true";
     Words words = {nvcc, "-arch=" + architecture_, fusing, "-fatbin", assembly, "-o", image};

@@ -142,11 +142,16 @@ bool Toolchain::has_space(std::string_view name) const {
   return kokkos_macros.find(macro + "\n") != std::string::npos;
 }
 
-std::string Toolchain::kokkos_version() const {
+long Toolchain::kokkos_release() const {
   constexpr std::string_view definition = "#define KOKKOS_VERSION ";
   const std::size_t found = kokkos_macros.find(definition);
-  if (found == std::string::npos) return "of unknown version";
-  const long number = std::strtol(&kokkos_macros[found + definition.size()], nullptr, 10);
+  if (found == std::string::npos) return 0;
+  return std::strtol(&kokkos_macros[found + definition.size()], nullptr, 10);
+}
+
+std::string Toolchain::kokkos_version() const {
+  const long number = kokkos_release();
+  if (number == 0) return "of unknown version";
   return fmt::format("{}.{}.{:02}", number / 10000, number / 100 % 100, number % 100);
 }
 

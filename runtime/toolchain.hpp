@@ -31,6 +31,7 @@ struct Toolchain {
 
   /// `name` is spelled as Kokkos's class is: "OpenMP".
   bool has_space(std::string_view name) const;
+  long kokkos_release() const;  // As KOKKOS_VERSION, or 0.
   std::string kokkos_version() const;
   bool can_precompile() const;
 

@@ -89,8 +89,12 @@ Array position_of_extreme(Context& cx, const Array& given, const Axes& given_axe
     const Expr is_best =
         ir::binary(BinaryOp::BitOr, compare(cx, BinaryOp::Equal, item, best.at(indices), span),
                    compare(cx, BinaryOp::NotEqual, item, item, span));
-    return ir::select(is_best, convert(cx, position, type),
-                      ir::identity_of(ir::AtomicOp::Min, type.scalar(), span));
+    // A choice between the position and the largest number would become a branch.
+    const Expr largest = ir::integer(is_short ? INT32_MAX : INT64_MAX, span);
+    const Expr miss = ir::plus(convert(cx, is_best, ir::int_type()), -1);
+    return convert(
+        cx, ir::binary(BinaryOp::BitOr, position, ir::binary(BinaryOp::BitAnd, miss, largest)),
+        type);
   };
   return whole::converted(
       cx, whole::reduce(cx, whole::computed(cx, array.shape, at, span), axes, Fold::Minimum),
