@@ -331,6 +331,10 @@ void assign_name(Context& cx, const std::string& name, const Value& assigned, Sp
     }
   }
   note_assignment(cx, home, name, span);
+  if (const whole::Array* selection = whole::array_in(assigned);
+      selection != nullptr && selection->mask && home.locals->only_added_up.contains(name) &&
+      !is_merged(cx, home, name))
+    return bind_name(cx, name, whole::as_value(cx, whole::copy_with_mask(cx, *selection)), span);
   Value value = binding.annotation && whole::array_in(assigned) == nullptr
                     ? apply_annotation(cx, *binding.annotation, assigned)
                     : settled(cx, assigned);

@@ -56,6 +56,31 @@ void survey_block(const syntax::Block& block, Locals& locals) {
   }
 }
 
+/// The name in `name.sum()` or `np.sum(name)`, or likewise for a mean.
+const syntax::Expr* added_up_in(const syntax::Expr& call) {
+  if (!call.is(ExprKind::Call) || !call.parts[0].is(ExprKind::Attribute) ||
+      (call.parts[0].text != "sum" && call.parts[0].text != "mean"))
+    return nullptr;
+  const syntax::Expr& owner = call.parts[0].parts[0];
+  const bool is_numpys = call.parts.size() == 2 && (owner.text == "np" || owner.text == "numpy");
+  const syntax::Expr* operand = is_numpys                ? &call.parts[1]
+                                : call.parts.size() == 1 ? &owner
+                                                         : nullptr;
+  return operand != nullptr && operand->is(ExprKind::Name) ? operand : nullptr;
+}
+
+void survey_sums(const syntax::Block& body, Locals& locals) {
+  std::unordered_map<std::string, int> other_uses;
+  syntax::walk_expressions(body, [&](const syntax::Expr& expr) {
+    if (expr.is(ExprKind::Name)) ++other_uses[expr.text];
+    if (const syntax::Expr* name = added_up_in(expr)) --other_uses[name->text];
+  });
+  for (const auto& [name, count] : locals.bindings) {
+    if (count == 1 && other_uses[name] == 1 && !locals.parameters.contains(name))
+      locals.only_added_up.insert(name);
+  }
+}
+
 /// The variable, or the attribute, whose items a store to `target` changes.
 const syntax::Expr& container_of(const syntax::Expr& target) {
   return target.is(ExprKind::Subscript) ? container_of(target.parts[0]) : target;
@@ -143,6 +168,7 @@ Locals survey_locals(const syntax::Function& function) {
   for (const std::string& name : locals.nonlocals) locals.bindings.erase(name);
   for (const syntax::Parameter& parameter : function.parameters)
     locals.parameters.insert(parameter.name);
+  survey_sums(function.body, locals);
   return locals;
 }
 

@@ -18,7 +18,8 @@ struct Locals {
   NameSet parameters;
   NameSet globals;
   NameSet nonlocals;
-  NameSet only_updated;  // Each statement that binds one reads it first.
+  NameSet only_updated;   // Each statement that binds one reads it first.
+  NameSet only_added_up;  // Each read is the whole of a sum or a mean, as in `x.sum()`.
   bool returns_value = false;
 
   bool contains(const std::string& name) const {

@@ -318,6 +318,9 @@ Carried Assumptions::carried(const Stmt& loop) const {
       carried.ordered.push_back(std::move(conflict));
     }
   }
+  // Even if only one iteration does so, a worker can assign only to its copy of a variable.
+  carried.opaque =
+      carried.ordered.empty() && !std::ranges::includes(effects.declared, effects.assigned);
   return carried;
 }
 

@@ -109,6 +109,19 @@ def comprehensions(a, v):
     return shifted, around, np.concatenate(sums), sum([v, v * v], 2), sum(v[i] for i in range(3))
 
 
+def named_selections(a, v):
+    before, high = a[a > 0], v[v > 0] * 2
+    a[:] = 1
+    for i in range(2):
+        part = a[i][v > i]
+        v[i] = part.sum()
+    return before.mean(), np.sum(high) + high.sum()
+
+
+def tuples_are_added_up(a, v):
+    return sum(part.sum() for part in (a, v)) * v
+
+
 def updates_by_a_helper(a, v):
     v[np.arange(4)] += np.repeat(a[0, :2], 2)
 
@@ -216,6 +229,8 @@ def helpers(a, v):
         single_elements,
         choices,
         comprehensions,
+        named_selections,
+        tuples_are_added_up,
         updates_by_a_helper,
         paddings,
         rarer_arguments,
@@ -262,6 +277,25 @@ def resampling(a, v):
         a[1:2, 1].item(),
         a.sum().astype(np.int32).item(),
     )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_hypotenuse_neither_overflows_nor_underflows(dtype):
+    info = np.finfo(dtype)
+    sizes = np.geomspace(info.smallest_subnormal, info.max / 2, 301).astype(dtype)
+    x = np.append(sizes, np.array([0, -3, np.inf, np.nan], dtype))
+
+    def lengths(x):
+        return np.hypot(x[:, None], x)
+
+    np.testing.assert_array_max_ulp(np.nan_to_num(pk.jit(lengths)(x)), np.nan_to_num(lengths(x)), 2)
+
+
+def test_stacks_of_large_products_agree_with_numpy():
+    def layer(x, w):
+        return np.maximum(x @ w, 0) @ x.transpose(0, 2, 1)
+
+    assert_jit_agrees(layer, random(3, 70, 96), random(96, 96))
 
 
 def test_resampling_functions_agree_with_numpy():

@@ -9,6 +9,7 @@
 #include "frontend/lower/whole/rebinding.hpp"
 #include "frontend/lower/whole/scans.hpp"
 #include "frontend/syntax/limits.hpp"
+#include "ir/access_path.hpp"
 #include "ir/analysis/costs.hpp"
 
 namespace pk2cpp::frontend::whole {
@@ -185,6 +186,20 @@ Array copy_of(Context& cx, const Array& array) {
   for_each_index(cx, array.shape, array.span, [&](const Indices& indices) {
     cx.emit(ir::Assign{copy.at(indices), convert(cx, array.at(indices), copy.type)}, array.span);
   });
+  return copy;
+}
+
+Array copy_with_mask(Context& cx, const Array& array) {
+  const Array mask = copy_of(cx, {array.shape, Type::number(Scalar::Bool), array.mask, array.span});
+  // The elements that are left out may be ones that cannot be worked out.
+  const auto guarded = [&](const Indices& indices) {
+    const Expr item = convert(cx, array.at(indices), array.type);
+    if (ir::is_view_element(item)) return item;
+    return ir::select(mask.at(indices), item, ir::zero(array.type, array.span));
+  };
+  Array copy{array.shape, array.type,
+             copy_of(cx, {array.shape, array.type, guarded, array.span}).at, array.span};
+  copy.mask = mask.at;
   return copy;
 }
 

@@ -58,6 +58,9 @@ Array allocate(Context& cx, const std::string& name, const Shape& shape, const T
                Span span);
 Array copy_of(Context& cx, const Array& array);
 
+/// A copy that is not packed, so that the optimiser can do without it.
+Array copy_with_mask(Context& cx, const Array& array);
+
 /// The same elements in memory, where later statements leave them alone unless they are shared.
 Array in_memory(Context& cx, const Array& array);
 

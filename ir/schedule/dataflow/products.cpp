@@ -128,17 +128,28 @@ bool is_product(const Stmt& loop, const Assumptions& assumed, const Draft& draft
 
 std::optional<Expr> has_large_products(const Stmt& loop, Integer steps, const Assumptions& assumed,
                                        const Draft& draft) {
-  const std::vector<const Stmt*> band = band_of(loop, draft);
-  if (band.size() <= 3) return std::nullopt;
-  Assumptions inside = assumed;
-  for (const Stmt* outer : std::span(band).first(band.size() - 3))
-    inside = inside.inside(*outer->as<For>());
-  if (!is_product(*band.end()[-3], inside, draft)) return std::nullopt;
-  Expr count = integer(1, loop.span);
-  for (const Stmt* inner : std::span(band).last(3))
-    count = times(count, minus(inner->as<For>()->stop, inner->as<For>()->start));
-  if (!draft.effects(loop).leaves_alone(count)) return std::nullopt;
-  return binary(BinaryOp::GreaterEqual, count, integer(steps, loop.span));
+  const Effects effects = draft.effects(loop);
+  std::optional<Expr> any;
+  const std::function<void(const For&, const Assumptions&)> search =
+      [&](const For& outer, const Assumptions& around) {
+        const Assumptions inside = around.inside(outer);
+        for (const Stmt& stmt : outer.body) {
+          if (stmt.as<For>() == nullptr) continue;
+          if (!is_product(stmt, inside, draft)) {
+            search(*stmt.as<For>(), inside);
+            continue;
+          }
+          Expr count = integer(1, loop.span);
+          for (const Stmt* inner : band_of(stmt, draft))
+            count = times(count, minus(inner->as<For>()->stop, inner->as<For>()->start));
+          if (!effects.leaves_alone(count)) continue;
+          const Expr is_large = binary(BinaryOp::GreaterEqual, count, integer(steps, loop.span));
+          if (!any || !same(*any, is_large))
+            any = any ? binary(BinaryOp::Or, *any, is_large) : is_large;
+        }
+      };
+  search(*loop.as<For>(), assumed);
+  return any;
 }
 
 Block unless_by_library(const Stmt& loop, Block otherwise, const Assumptions& assumed,

@@ -7,8 +7,7 @@ namespace pk2cpp::ir::schedule {
 
 bool is_product(const Stmt& loop, const Assumptions& assumed, const Draft& draft);
 
-/// If the nest runs a product for each value of its outer indices: whether those have so many
-/// steps.
+/// If there are products inside the loop: whether one has so many steps.
 std::optional<Expr> has_large_products(const Stmt& loop, Integer steps, const Assumptions& assumed,
                                        const Draft& draft);
 

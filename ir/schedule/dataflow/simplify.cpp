@@ -76,8 +76,8 @@ void recognise_update(Stmt& stmt) {
 void drop_single_loops(Block& block, const Draft& draft) {
   for (Stmt& stmt : std::exchange(block, {})) {
     auto* loop = stmt.as<For>();
-    if (loop == nullptr || !loop->independent || integer_value(loop->start) != 0 ||
-        integer_value(loop->stop) != 1 || !is_regular(stmt, draft)) {
+    if (loop == nullptr || integer_value(loop->start) != 0 || integer_value(loop->stop) != 1 ||
+        !is_regular(stmt, draft)) {
       block.push_back(std::move(stmt));
       continue;
     }

@@ -16,6 +16,7 @@ namespace {
 constexpr Integer fewest_steps = 16;
 constexpr Integer fewest_steps_of_few_iterations = 256;
 constexpr Integer few_iterations = 1 << 15;
+constexpr Integer very_few_iterations = 1 << 13;
 constexpr Integer most_steps_in_registers = 64;
 constexpr int most_lone_operations = 256;
 constexpr int most_scratch_bytes = 11 << 10;   // Of one warp.
@@ -27,6 +28,7 @@ constexpr int reserved_bytes = 4 << 10;        // What Kokkos and the driver may
 struct Pull {
   int along = 0;                // Adjacent from step to step, and far apart between iterations.
   int across = 0;               // The reverse.
+  int common = 0;               // Adjacent from step to step, and the same in all iterations.
   std::optional<Expr> is_long;  // Whether the first loop that is along has steps enough for a warp.
 };
 
@@ -48,11 +50,12 @@ Pull measure_pull(const Nest& nest, const Draft& draft) {
     for (const Precondition& each : access.preconditions) {
       if (const auto* range = std::get_if<Range>(&each)) loops.push_back(range);
     }
-    if (loops.empty() || access.subscripts.empty() || is_in_small_table(access, nest, draft))
-      continue;
+    if (loops.empty() || access.subscripts.empty()) continue;
     const Range& loop = *loops.back();
     const Stride step = draft.strides(loop.index, {}).of(access);
     const Stride iteration = by_iteration.of(access);
+    pull.common += step == Stride::Unit && iteration == Stride::None ? 1 : 0;
+    if (is_in_small_table(access, nest, draft)) continue;
     pull.across += iteration == Stride::Unit && step >= Stride::Far ? 1 : 0;
     if (step != Stride::Unit || iteration < Stride::Far) continue;
 
@@ -112,6 +115,8 @@ class WarpScheduler {
     std::optional<Block> launch = along_ ? one_iteration() : std::nullopt;
     return launch ? launch : several_iterations();
   }
+
+  std::optional<Block> run_as_whole_warps() const { return one_iteration(); }
 
  private:
   /// Nothing if some loop must keep the order of its steps.
@@ -208,6 +213,20 @@ class WarpScheduler {
   SymbolId row_;
 };
 
+/// A thread for each would leave most of a GPU idle.
+std::optional<Alternative> for_few_long_iterations(Nest nest, const Pull& pull,
+                                                   const Draft& draft) {
+  const Span span = nest.span;
+  if (pull.common == 0 || depth_of(nest.body) > 1 || integer_value(steps_of(nest, draft)))
+    return std::nullopt;
+  const Expr guard =
+      binary(BinaryOp::And, binary(BinaryOp::Less, nest.size(), integer(very_few_iterations, span)),
+             binary(BinaryOp::GreaterEqual, steps_of(nest, draft),
+                    integer(fewest_steps_of_few_iterations, span)));
+  std::optional<Block> body = WarpScheduler(std::move(nest), true, draft).run_as_whole_warps();
+  return body ? std::optional(Alternative{guard, std::move(*body)}) : std::nullopt;
+}
+
 }  // namespace
 
 Block warp_for_each(Nest nest, SymbolId team, const Draft& draft) {
@@ -234,7 +253,7 @@ std::optional<Alternative> share_loops_in_warps(Nest nest, const Draft& draft) {
   const Span span = nest.span;
   const Pull pull = measure_pull(nest, draft);
   const bool along = pull.along > 0 && pull.along >= pull.across;
-  if (!along && pull.across == 0) return std::nullopt;
+  if (!along && pull.across == 0) return for_few_long_iterations(std::move(nest), pull, draft);
   const Expr guard =
       along ? *pull.is_long
             : binary(BinaryOp::And,

@@ -97,7 +97,8 @@ struct DeviceLog {
 };
 
 // Each translation unit has its own device variables, and the linker may take a kernel from any.
-static __device__ DeviceLog* open_log = nullptr;
+// The host sets it even if no kernel is left that reads it.
+[[gnu::used]] static __device__ DeviceLog* open_log = nullptr;
 
 inline std::vector<const void*>& log_symbols() {
   static std::vector<const void*> symbols;

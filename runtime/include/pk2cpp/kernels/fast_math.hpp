@@ -51,13 +51,30 @@ PK2CPP_SINCE_35(erf, T)
 PK2CPP_SINCE_35(erfc, T)
 PK2CPP_SINCE_35(exp2, T)
 PK2CPP_SINCE_35(expm1, T)
-PK2CPP_SINCE_35(hypot, T, T)
 PK2CPP_SINCE_35(log10, T)
 PK2CPP_SINCE_35(log1p, T)
 PK2CPP_SINCE_35(log2, T)
 PK2CPP_SINCE_35(sinh, T)
 PK2CPP_SINCE_35(tan, T)
 PK2CPP_SINCE_35(tanh, T)
+
+/// Scaling by a power of two keeps the squares in range, with no call and no branch.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T hypot(T x, T y) {
+#ifdef PK2CPP_ON_DEVICE
+  return std::hypot(x, y);
+#else
+  constexpr T large = static_cast<T>(sizeof(T) == 4 ? 0x1p50 : 0x1p500);
+  constexpr T factor = static_cast<T>(sizeof(T) == 4 ? 0x1p90 : 0x1p600);
+  const T a = std::fabs(x);
+  const T b = std::fabs(y);
+  const T longer = a > b ? a : b;
+  const T scale = longer > large ? 1 / factor : longer < 1 / large ? factor : 1;
+  const T undo = longer > large ? factor : longer < 1 / large ? 1 / factor : 1;
+  const T length = std::sqrt((a * scale) * (a * scale) + (b * scale) * (b * scale)) * undo;
+  return (a == T(INFINITY)) | (b == T(INFINITY)) ? T(INFINITY) : length;
+#endif
+}
 
 /// Multiplies for a small whole exponent, which a compiler picks out if that is a constant.
 template <class T>
