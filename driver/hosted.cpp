@@ -9,6 +9,7 @@
 #include "ir/analysis/launches.hpp"
 #include "ir/analysis/packs.hpp"
 #include "ir/remarks.hpp"
+#include "ir/transforms/interrupts.hpp"
 #include "ir/transforms/traffic.hpp"
 #include "runtime/cache.hpp"
 
@@ -139,6 +140,7 @@ HostedTranslation translate_launch(const frontend::live::Request& request,
     for (const ir::Expr& premise : module[kernel->launcher].premises)
       known.assume_not_negative(premise);
     run_passes(module, options, sources, diagnostics, remarks, &known);
+    ir::heed_interrupts(module);
     result.output =
         emit(*kernel, space, find_addressing(*kernel, reader, premises), sources, options);
     result.remarks = remarks.render(sources);

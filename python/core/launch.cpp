@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "python/core/interrupts.hpp"
 #include "python/core/profile.hpp"
 #include "python/core/results.hpp"
 #include "runtime/error.hpp"
@@ -262,6 +263,8 @@ nb::object Launch::run(const std::shared_ptr<Kernel>& kernel) {
   std::vector<pk2cpp_number> results(count_numbers(translation.result));
   call_.results = results.data();
   call_.policy.instance = target_.instance();
+  call_.name = translation.name.c_str();
+  call_.may_be_interrupted = listen_for_interrupts();
   call_.arguments = placement.begin();
 
   const auto launch = kokkos().launch;
@@ -273,6 +276,8 @@ nb::object Launch::run(const std::shared_ptr<Kernel>& kernel) {
   const std::string failure = error != nullptr ? error : "";
   if (call_.output_size > 0) print(call_.output, call_.output_size);
   placement.end();
+  if (failure.starts_with("KeyboardInterrupt") && PyErr_CheckSignals() != 0)
+    throw nb::python_error();
   if (error != nullptr) raise_kernels_own(translation, failure);
   if (error != nullptr) check(with_places(failure, translation.places).c_str());
   if (translation.result.is(ir::TypeKind::None)) return nb::none();

@@ -48,3 +48,15 @@ def test_the_readme_shows_the_translation_of_its_kernel(pk2cpp):
     (_, _, kernel), (_, _, cpp), *_ = blocks_of("README.md")
     Path("smooth.py").write_text("import pk2cpp as pk\n" + kernel + LAUNCH)
     assert " ".join(cpp.split()) in " ".join(pk2cpp.ok("smooth.py").split())
+
+
+def test_the_commands_of_the_readme(pk2cpp, spaces):
+    *_, (_, _, setup), (_, _, usage) = blocks_of("README.md")
+    assert all(os.access(REPOSITORY / line.split()[0], os.X_OK) for line in setup.splitlines())
+    Path("examples").symlink_to(REPOSITORY / "examples")
+    commands = usage.replace("build/bin/pk2cpp", str(pk2cpp.path))
+    commands = commands.replace("build/venv/bin/python", sys.executable)
+    commands = commands.replace("Kokkos_ROOT=$HOME/kokkos-cuda ", "" if "cuda" in spaces else "# ")
+    assert ok("bash", "-ec", commands).count("expected 35450849280") == 2 + ("cuda" in spaces)
+    assert "int main(" in Path("yax.cpp").read_text()
+    assert "int main(" not in Path("yax.hpp").read_text()

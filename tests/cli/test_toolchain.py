@@ -114,3 +114,12 @@ def test_config_says_how_to_build_for_the_card(pk2cpp, tmp_path):
     result = pk2cpp("config", PATH=f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     assert result.returncode == 0
     assert "-DKokkos_ENABLE_CUDA=ON -DKokkos_ARCH_AMPERE86=ON" in result.stderr
+
+
+def test_clang_compiles_for_cuda_unless_nvcc_is_named(pk2cpp, spaces):
+    wrapper = pk2cpp.ok("config", "--cxx").strip()
+    if "cuda" not in spaces or not wrapper.endswith("nvcc_wrapper") or not shutil.which("clang-22"):
+        pytest.skip("needs Clang, and a Kokkos that nvcc built")
+    for compiler, is_clangs in ("", True), (wrapper, False):
+        pk2cpp.ok("build", "--space", "cuda", "squares.py", "-o", "squares", CXX=compiler)
+        assert (b"clang version" in Path("squares").read_bytes()) == is_clangs

@@ -99,6 +99,15 @@ def test_a_long_compilation_shows_progress_and_can_be_interrupted(notebook):
     assert notebook.run(cell) == "[0.0, 5.0, 10.0]\n"
 
 
+def test_an_endless_launch_can_be_interrupted(notebook):
+    launch = "y[:] = 0\npk.parallel_for(3, spin, y=y, limit={})\nprint(y.tolist())"
+    notebook.run("def spin(i, y, limit):\n    while y[i] < limit:\n        y[i] = y[i] / 2 + 1")
+    notebook.run(launch.format(1.0))
+    ctrl_c = "import threading as t\nt.Timer(0.5, os.kill, [os.getpid(), 2]).start()\n"
+    assert notebook.run("import os\n" + ctrl_c + launch.format(3.0)) == "KeyboardInterrupt"
+    assert notebook.run(launch.format(1.0)) == "[1.0, 1.0, 1.0]\n"
+
+
 def test_mypy_accepts_a_team_kernel(tmp_path):
     source = """
 import pk2cpp as pk

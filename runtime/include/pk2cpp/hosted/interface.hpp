@@ -46,7 +46,9 @@ struct pk2cpp_policy {
 
 struct pk2cpp_call {
   pk2cpp_policy policy;
+  const char* name;   // The kernel's, in Python.
   const char* label;  // Or null.
+  bool may_be_interrupted;
   const pk2cpp_argument* arguments;
 
   /// An array takes several: what holds its memory, or 0 if an argument does; the function that
@@ -82,6 +84,7 @@ struct pk2cpp_runtime {
   pk2cpp_error (*launch)(pk2cpp_kernel kernel, pk2cpp_call* call);
   pk2cpp_error (*drop)(pk2cpp_state* state);
   void (*note_fork)();
+  void (*interrupt)();  // A signal handler may call it.
   /// The most bytes that a team can have at a level, in the space that Kokkos calls `space`.
   pk2cpp_error (*scratch_limit)(const char* space, int level, std::int64_t* bytes);
 

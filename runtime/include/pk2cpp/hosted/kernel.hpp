@@ -4,6 +4,8 @@
 
 #define PK2CPP_HOSTED
 
+#include <csignal>
+
 // The parts for host code are left out: even precompiled, they slow every kernel down.
 #include <pk2cpp/common/console.hpp>
 #include <pk2cpp/common/errors.hpp>
@@ -111,7 +113,16 @@ inline constexpr int unit_axis<NarrowView<T, Rank, UnitAxis, Pack>> = UnitAxis;
 template <class T, int Rank, int UnitAxis, int Pack>
 inline constexpr int pack_size<NarrowView<T, Rank, UnitAxis, Pack>> = Pack;
 
+extern volatile std::sig_atomic_t is_interrupted;
+[[noreturn]] void throw_interrupt();
+
 }  // namespace detail
+
+/// For the host's loops, between their launches.
+inline void heed_interrupt() {
+  if (detail::is_interrupted != 0) detail::throw_interrupt();
+}
+
 }  // namespace pk2cpp
 
 namespace pk2cpp::hosted {

@@ -9,11 +9,17 @@
 #include <set>
 
 #include <pk2cpp/hosted/device.hpp>
+#include <pk2cpp/hosted/interrupts.hpp>
 #include <pk2cpp/hosted/policies.hpp>
 #include <pk2cpp/hosted/profile.hpp>
 
 #ifdef KOKKOS_ENABLE_THREADS
 #include <pk2cpp/hosted/master.hpp>
+#endif
+
+#if defined(KOKKOS_ENABLE_CUDA) && __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define PK2CPP_HAS_NVTX
 #endif
 
 namespace pk2cpp::hosted {
@@ -145,10 +151,14 @@ void drop(pk2cpp_state* state) {
   if (shared->running && !shared->forked) with_kokkos([&] { destroy(*state); });
 }
 
-/// Shows Kokkos Tools the user's label, and hands over what was printed, however the launch ends.
+/// Shows Nsight the kernel's name and Kokkos Tools the user's label, and hands over what was
+/// printed, however the launch ends.
 class Launching {
  public:
   explicit Launching(pk2cpp_call& call) : call_(call) {
+#ifdef PK2CPP_HAS_NVTX
+    nvtxRangePushA(call_.name);
+#endif
     if (call_.label != nullptr && Kokkos::Profiling::profileLibraryLoaded()) {
       Kokkos::Profiling::pushRegion(call_.label);
       in_region_ = true;
@@ -158,6 +168,9 @@ class Launching {
   Launching& operator=(const Launching&) = delete;
   ~Launching() {
     if (in_region_) Kokkos::Profiling::popRegion();
+#ifdef PK2CPP_HAS_NVTX
+    nvtxRangePop();
+#endif
     if (shared->output.empty()) return;
     thread_local std::string output;
     output = std::exchange(shared->output, {});
@@ -173,6 +186,8 @@ class Launching {
 void launch(pk2cpp_kernel kernel, pk2cpp_call* call) {
   const auto turn = take_turn();
   const Launching launching(*call);
+  std::optional<interrupts::Allowed> allowed;
+  if (call->may_be_interrupted && !shared->forked) allowed.emplace(kernel);
   with_kokkos([&] {
 #ifdef KOKKOS_ENABLE_CUDA
     std::optional<device::Use> use;
@@ -230,6 +245,7 @@ extern "C" const pk2cpp_runtime* pk2cpp_runtime_v1() {
     all.launch = reporting<launch>;
     all.drop = reporting<drop>;
     all.note_fork = note_fork;
+    all.interrupt = interrupts::request;
     all.start_profile = reporting<start_profile>;
     all.note = profile::note;
     all.stop_profile = reporting<stop_profile>;

@@ -45,17 +45,23 @@ class Task {
   void (*call_)(const void*, Index);
 };
 
+#ifdef PK2CPP_HOSTED
+void run_task(Task task, Index worker);  // So that an interpreter can interrupt it.
+#else
+inline void run_task(Task task, Index worker) { task(worker); }
+#endif
+
 /// `launch(task)` has Kokkos call its argument for each worker. What one throws is thrown from
 /// here.
 template <class Space, class Launch>
 void run_workers_by(const Space& space, Index workers, Task task, const Launch& launch) {
   if (workers == 1 && !Kokkos::Profiling::profileLibraryLoaded()) {
     const auto turn = InstanceTurn(space).take();
-    return task(0);
+    return run_task(task, 0);
   }
   const WholePool pool;
   FirstError error;
-  launch([&](Index worker) { error.attempt(task, worker); });
+  launch([&](Index worker) { error.attempt(run_task, task, worker); });
   error.raise_any();
 }
 
