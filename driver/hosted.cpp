@@ -140,7 +140,8 @@ HostedTranslation translate_launch(const frontend::live::Request& request,
     for (const ir::Expr& premise : module[kernel->launcher].premises)
       known.assume_not_negative(premise);
     run_passes(module, options, sources, diagnostics, remarks, &known);
-    ir::heed_interrupts(module);
+    ir::heed_interrupts(module, known.is_on_host());
+    result.may_hold_locks = ir::may_hold_locks(module);
     result.output =
         emit(*kernel, space, find_addressing(*kernel, reader, premises), sources, options);
     result.remarks = remarks.render(sources);

@@ -17,6 +17,7 @@ struct HostedTranslation : Translation {
   std::vector<Parameter> parameters;  // In the order of the C interface's arguments.
   Premises premises;
   bool arguments_overlap = false;
+  bool may_hold_locks = false;  // So an interrupt must not end its tasks halfway.
   int bytes_per_iteration = 0;  // That it moves to and from memory, or 0 if there is no telling.
   ir::Type result;
   std::vector<std::string> include_flags;

@@ -365,6 +365,7 @@ void assign_name(Context& cx, const std::string& name, const Value& assigned, Sp
             : variant(cx, home, name, is_merged(cx, home, name) ? "" : kind_of(expr.type()), span);
   if (!fixed) {
     require_compatible(cx, binding, name, expr.type(), span);
+    cell.inference->keeps_python_ints = cx.takes_arrays_whole();
     if (!cell.inference->add(
             expr.type(), span,
             binding.annotation && !binding.annotation->is(TypeKind::None) ? nullptr : &expr)) {

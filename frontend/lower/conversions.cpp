@@ -164,6 +164,7 @@ const Expr* unsigned_source(const Expr& expr) {
 
 Type common_type(Context& cx, const std::vector<Expr>& items) {
   Inference inference;
+  inference.keeps_python_ints = cx.takes_arrays_whole();
   for (const Expr& item : items) {
     if (!inference.add(item.type(), item.span(), &item))
       refuse_conflict(cx, "this expression", inference, item.type(), item.span());

@@ -88,7 +88,7 @@ Value lower_list(Context& cx, const syntax::Expr& list) {
   const bool run_time = std::all_of(items.begin(), items.end(), [](const Value& item) {
     return item.as<Expr>() != nullptr || is_deferred(item);
   });
-  if (std::ranges::any_of(items, whole::holds_array)) return tuple_of(cx, items, list.span);
+  if (std::ranges::any_of(items, whole::holds_array)) return list_of_arrays(items, list.span);
   // Arrays of several shapes, as np.concatenate takes them, have no one type.
   const auto differ = [](const Value& a, const Value& b) {
     return is_kernel_array(a) && is_kernel_array(b) && key_of(a) != key_of(b);

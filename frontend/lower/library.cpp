@@ -4,6 +4,7 @@
 
 #include "frontend/lower/elements.hpp"
 #include "frontend/lower/order.hpp"
+#include "frontend/lower/whole/broadcasting.hpp"
 
 namespace pk2cpp::frontend {
 
@@ -130,10 +131,14 @@ Value call_handler(Invocation& call, const Catalogue::Entry& entry) {
   const auto is_array = [&](const Value& value) {
     return call.callee.path == "abs" ? is_kernel_array(value) : is_array_like(cx, value);
   };
-  if (!entry.is_elementwise || !(cx.in_kernel() || cx.declaring) ||
-      std::ranges::none_of(call.arguments.positional, is_array))
-    return entry.handler(call);
-  return apply_to_elements(call, entry.handler);
+  if (!entry.is_elementwise || !(cx.in_kernel() || cx.declaring)) return entry.handler(call);
+  const Values operands = call.arguments.positional;
+  if (std::ranges::any_of(operands, is_array)) return apply_to_elements(call, entry.handler);
+  const Value result = entry.handler(call);
+  const auto is_number = [](const Value& value) { return value.is(TypeKind::Number); };
+  return cx.takes_arrays_whole() && is_number(result) && std::ranges::all_of(operands, is_number)
+             ? whole::narrowed(cx, *result.as<Expr>(), operands)
+             : result;
 }
 
 }  // namespace pk2cpp::frontend

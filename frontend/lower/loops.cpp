@@ -252,27 +252,26 @@ void iterate(Context& cx, const Value& iterable, const std::function<void(const 
   emit_loop(cx, std::move(iteration), std::nullopt, body, iterable.span);
 }
 
-std::optional<Values> written_out_arrays(Context& cx, const syntax::Expr& comprehension) {
-  if (!cx.takes_arrays_whole() || comprehension.parts.size() != 2) return std::nullopt;
+bool write_out_arrays(Context& cx, const syntax::Expr& comprehension,
+                      const std::function<void(const Value&)>& take) {
+  if (!cx.takes_arrays_whole() || comprehension.parts.size() != 2) return false;
   const syntax::Expr& clause = comprehension.parts[1];
   const std::uint64_t start = cx.round.clock;
-  Values arrays;
+  int taken = 0;
   ir::Block statements = cx.collect([&] {
     const Values items = few_items(cx, lower(cx, clause.parts[1])).value_or(Values{});
     for (const Value& item : items) {
-      const Override inside(cx.scope, &scope_of(cx, comprehension, std::to_string(arrays.size())));
+      const Override inside(cx.scope, &scope_of(cx, comprehension, std::to_string(taken)));
       assign(cx, clause.parts[0], item);
       const Value value = lower(cx, comprehension.parts[0]);
-      if (arrays.empty() && !whole::holds_array(value)) return;
-      arrays.push_back(snapshot(cx, value));
+      if (taken == 0 && !whole::holds_array(value)) return;
+      take(value);
+      ++taken;
     }
   });
-  if (arrays.empty()) {
-    whole::forget_since(cx, start);
-    return std::nullopt;
-  }
-  cx.splice(std::move(statements));
-  return arrays;
+  if (taken == 0) whole::forget_since(cx, start);
+  if (taken > 0) cx.splice(std::move(statements));
+  return taken > 0;
 }
 
 void lower_for(Context& cx, const syntax::Stmt& loop) {
@@ -316,8 +315,9 @@ Value lower_comprehension(Context& cx, const syntax::Expr& expr) {
   if (expr.text == "generator") return {Generator{&expr, cx.scope}, expr.span};
   if (expr.text != "list") cx.unsupported(expr.span, fmt::format("a {} comprehension", expr.text));
   const Span span = expr.span;
-  if (const std::optional<Values> arrays = written_out_arrays(cx, expr))
-    return tuple_of(cx, *arrays, span);
+  Values arrays;
+  if (write_out_arrays(cx, expr, [&](const Value& item) { arrays.push_back(snapshot(cx, item)); }))
+    return list_of_arrays(std::move(arrays), span);
   const SymbolId list = cx.add_temporary("items", {}, span);
   const bool fixed = cx.in_kernel();
   const Expr count = fixed ? cx.temporary("count", ir::integer(0, span)) : ir::integer(0, span);

@@ -210,7 +210,16 @@ Value binary_operator(Context& cx, Operator op, const Value& left, const Value& 
     const Expr first = number_of(cx, left);
     const Expr second = number_of(cx, right);
     const Expr result = arithmetic(cx, arithmetic_of(cx, op, span), first, second, span);
-    return cx.takes_arrays_whole() ? whole::narrowed(cx, result, {first, second}) : result;
+    if (!cx.takes_arrays_whole()) return result;
+    const Expr narrow = whole::narrowed(cx, result, {first, second});
+    for (const Expr& side : {first, second}) {
+      if (narrow.type() != result.type() &&
+          !in_range(narrow.type().scalar(), cx.known_integer(side).value_or(0)))
+        cx.refuse(Diag::IntegerRange, side.span(),
+                  "this does not fit {}, so NumPy would raise OverflowError",
+                  ir::to_string(narrow.type()));
+    }
+    return narrow;
   }
   const auto repeats = [](const Value& value) {
     return value.is(TypeKind::String) || value.is(TypeKind::List) || value.is(TypeKind::FixedList);

@@ -111,6 +111,12 @@ std::optional<Values> items_of(Context& cx, const Value& value) {
   return items;
 }
 
+Value list_of_arrays(Values items, Span span) {
+  Named list{"tuple", std::move(items)};
+  list.is_list = true;
+  return {std::move(list), span};
+}
+
 Value tuple_of(Context& cx, const Values& items, Span span) {
   if (std::ranges::any_of(items, whole::holds_array)) return {Named{"tuple", items}, span};
   std::vector<Expr> exprs;

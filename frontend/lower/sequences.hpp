@@ -10,6 +10,7 @@ bool is_sequence(const Type& type);
 /// The items of a tuple, or of a list whose length is known.
 std::optional<Values> items_of(Context& cx, const Value& value);
 Value tuple_of(Context& cx, const Values& items, Span span);
+Value list_of_arrays(Values items, Span span);
 Expr list_of(Context& cx, const Values& items, Span span);
 
 /// Refuses a kernel's list of `count` items that would take too much of a thread's stack.

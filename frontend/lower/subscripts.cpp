@@ -177,6 +177,8 @@ Value subscript(Context& cx, const Value& container, const Values& indices, Span
 
 Value lower_subscript(Context& cx, const syntax::Expr& expr) {
   const Values parts = lower_all(cx, expr.parts);
+  if (const auto* list = parts[1].as<Named>(); list != nullptr && list->is_list)
+    return subscript(cx, parts[0], {whole::as_value(cx, whole::array_of(cx, parts[1]))}, expr.span);
   // In `list[tuple[int, int]]` the tuple is one type.
   const bool several = parts[1].is(TypeKind::Tuple) ||
                        (parts[1].is("tuple") && !expr.parts[1].is(syntax::ExprKind::Subscript));

@@ -73,8 +73,10 @@ void survey_sums(const syntax::Block& body, Locals& locals) {
   std::unordered_map<std::string, int> other_uses;
   syntax::walk_expressions(body, [&](const syntax::Expr& expr) {
     if (expr.is(ExprKind::Name)) ++other_uses[expr.text];
+    if (expr.is(ExprKind::Walrus)) ++other_uses[expr.parts[0].text];  // It reads the name too.
     if (const syntax::Expr* name = added_up_in(expr)) --other_uses[name->text];
   });
+  // The one other use is the assignment.
   for (const auto& [name, count] : locals.bindings) {
     if (count == 1 && other_uses[name] == 1 && !locals.parameters.contains(name))
       locals.only_added_up.insert(name);

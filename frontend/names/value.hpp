@@ -30,6 +30,7 @@ struct Named {
 
   std::string path;
   std::vector<Value> arguments;
+  bool is_list = false;  // A "tuple" of arrays that is a list to Python.
 };
 
 /// Starts the path of whatever comes from a module that pk2cpp does not know.

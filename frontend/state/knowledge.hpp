@@ -29,6 +29,7 @@ struct Knowledge {
   };
   std::map<std::filesystem::path, ParsedFile> imported = {};
   std::unordered_map<const void*, Locals> locals = {};
+  Locals choice_locals = {};  // Of the scopes that whole::Choice makes.
   std::unordered_map<std::string, int> scope_ids = {};
   std::unordered_map<std::string, Inference> inferences = {};
   NameSet merged = {};          // Names that must be one variable, whatever is assigned to them.

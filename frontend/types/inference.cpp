@@ -35,17 +35,20 @@ std::optional<Type> Inference::Evidence::resolve() const {
   if (values->is(TypeKind::List) && literals->is(TypeKind::List))
     return ir::ListType{values->element()};
   const bool numbers = values->is(TypeKind::Number) && literals->is(TypeKind::Number);
-  return numbers && holds_literals[static_cast<int>(values->scalar())] ? values
-                                                                       : join(*values, *literals);
+  const bool gives_way = numbers && holds_literals[static_cast<int>(values->scalar())] &&
+                         !(keeps_python_ints && ir::is_signed(values->scalar()));
+  return gives_way ? values : join(*values, *literals);
 }
 
 bool Inference::add(const Type& type, Span span, const Expr* value) {
   Evidence extended = evidence_;
+  extended.keeps_python_ints = keeps_python_ints;
   if (!extended.add(type, value)) return false;
   if (!evidence_.values && !evidence_.literals) first_ = span;
   evidence_ = std::move(extended);
 
   Evidence with_assumption{current_, std::nullopt};
+  with_assumption.keeps_python_ints = keeps_python_ints;
   const bool assumption_stands = assumed_ && with_assumption.add(type, value);
   const std::optional<Type> next =
       assumption_stands ? with_assumption.resolve() : evidence_.resolve();

@@ -25,12 +25,16 @@ class Inference {
   /// Ends a round, and says whether the types given out during it were final.
   bool settle();
 
+  /// For code in which signed integers wrap at their own width, as a Python int must not.
+  bool keeps_python_ints = false;
+
  private:
   /// What the assignments of one round add up to. Literals take on any type that holds them.
   struct Evidence {
     std::optional<Type> values;
     std::optional<Type> literals;
     std::bitset<16> holds_literals = 0xFFFF;  // By Scalar.
+    bool keeps_python_ints = false;
 
     bool add(const Type& type, const Expr* value);
     std::optional<Type> resolve() const;

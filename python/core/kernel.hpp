@@ -30,7 +30,8 @@ struct Kernel : std::enable_shared_from_this<Kernel> {
   runtime::Compilation compilation;
 
   pk2cpp_kernel entry = nullptr;
-  bool direct = false;  // Its launches need nothing from the package's Python half.
+  bool direct = false;          // Its launches need nothing from the package's Python half.
+  std::size_t by_position = 0;  // So many of the last keywords may be given in order instead.
 };
 
 /// The kernels that one function has been translated to, the latest last.

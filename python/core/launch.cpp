@@ -57,23 +57,48 @@ std::string with_places(std::string message, const std::vector<std::string>& pla
   return message;
 }
 
+bool is_plain_range(nb::handle policy) {
+  static const nb::handle step = interned("step");
+  return PyRange_Check(policy.ptr()) && policy.attr(step).equal(nb::int_(1));
+}
+
+/// `values` are the workunit, the positional arguments, and then those of the keywords.
+nb::object repeat_by_position(Pattern pattern, nb::handle label, nb::handle policy, Target& target,
+                              std::span<PyObject* const> values,
+                              std::span<PyObject* const> keywords) {
+  const std::size_t count = values.size() - 1 - keywords.size();
+  std::vector<PyObject*> given(values.begin(), values.end());
+  std::rotate(given.begin() + 1, given.end() - std::ssize(keywords), given.end());
+  const std::shared_ptr<Family> family = family_of(values[0]);
+  for (std::size_t i = 0; family && i < family->kernels.size(); ++i) {
+    const std::shared_ptr<Kernel> kernel = family->kernels[i];
+    if (kernel->by_position != count || !kernel->direct) continue;
+    std::vector<PyObject*> names(keywords.begin(), keywords.end());
+    for (const nb::object& name : std::span(kernel->keywords).last(count))
+      names.push_back(name.ptr());
+    Launch launch(pattern, label, policy, target, given, names);
+    if (launch.find() == kernel) return launch.run(kernel);
+  }
+  return {};
+}
+
 /// Null unless the launch is a plain one that has been made before.
 nb::object repeat(Pattern pattern, std::span<PyObject* const> positional,
                   std::span<PyObject* const> keywords) {
   static const nb::handle space_name = interned("space");
   nb::handle label = Py_None;
-  if (positional.size() == 3 && (positional[0] == Py_None || PyUnicode_Check(positional[0]))) {
+  if (positional.size() >= 3 && (positional[0] == Py_None || PyUnicode_Check(positional[0]))) {
     label = positional[0];
     positional = positional.subspan(1);
   }
-  if (positional.size() != 2) return {};
+  if (positional.size() < 2) return {};
   const nb::handle policy = positional[0];
   const Package& parts = package();
   nb::object space = nb::none();
   if (has_type(policy, parts.range_policy) || has_type(policy, parts.team_policy) ||
       has_type(policy, parts.md_range_policy)) {
     space = policy.attr(space_name);
-  } else if (PyIndex_Check(policy.ptr()) == 0 && !is_shape(policy)) {
+  } else if (PyIndex_Check(policy.ptr()) == 0 && !is_shape(policy) && !is_plain_range(policy)) {
     return {};
   }
   const auto known =
@@ -81,6 +106,10 @@ nb::object repeat(Pattern pattern, std::span<PyObject* const> positional,
   if (known == targets().end()) return {};
 
   const nb::object target = known->second;
+  if (positional.size() > 2) {
+    return repeat_by_position(pattern, label, policy, *nb::inst_ptr<Target>(target),
+                              {&positional[1], positional.size() - 1 + keywords.size()}, keywords);
+  }
   // The values of the keywords follow the workunit.
   Launch launch(pattern, label, policy, *nb::inst_ptr<Target>(target),
                 {&positional[1], 1 + keywords.size()}, keywords);
@@ -132,6 +161,9 @@ void Launch::read_policy(nb::handle policy) {
   } else if (is_shape(policy)) {
     purpose_.policy = ir::TypeKind::MDRangePolicy;
     purpose_.rank = read_integers(policy, into.end);
+  } else if (PyRange_Check(policy.ptr())) {
+    into.begin[0] = integer(policy.attr("start"));
+    into.end[0] = integer(policy.attr("stop"));
   } else {
     into.end[0] = integer(policy);
   }
@@ -250,7 +282,8 @@ nb::object Launch::run(const std::shared_ptr<Kernel>& kernel) {
     const GivenPolicy given = policy();
     for (std::size_t axis = 0; axis < given.stops.size(); ++axis)
       bytes *= std::max<std::int64_t>(given.stops[axis] - given.starts[axis], 0);
-    profiled.emplace(translation.name.c_str(), bytes);
+    profiled.emplace(translation.name.c_str(),
+                     translation.bytes_per_iteration > 0 ? bytes : pk2cpp_unknown_bytes);
   }
   Placement placement(target_, translation.parameters.size());
   for (const auto& [object, symbol] : translation.parameters) {
@@ -264,6 +297,7 @@ nb::object Launch::run(const std::shared_ptr<Kernel>& kernel) {
   call_.results = results.data();
   call_.policy.instance = target_.instance();
   call_.name = translation.name.c_str();
+  call_.may_hold_locks = translation.may_hold_locks;
   call_.may_be_interrupted = listen_for_interrupts();
   call_.arguments = placement.begin();
 

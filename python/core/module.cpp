@@ -102,6 +102,7 @@ void add_launches(nb::module_& module) {
       .def(nb::init<const std::string&, bool, int, std::uintptr_t, nb::object>(), "space"_a,
            "checked"_a, "device"_a, "stream"_a, "owner"_a.none());
   nb::class_<Kernel>(module, "Kernel")
+      .def_rw("by_position", &Kernel::by_position)
       .def_prop_ro("warnings", [](const Kernel& kernel) { return kernel.translation.diagnostics; })
       .def_prop_ro("remarks", [](const Kernel& kernel) { return kernel.translation.remarks; })
       .def_prop_ro("name", [](const Kernel& kernel) { return kernel.translation.name; })

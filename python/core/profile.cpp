@@ -21,8 +21,11 @@ nb::list stop_profile() {
   profiling = false;
   check(kokkos().stop_profile(&events, &count));
   nb::list all;
-  for (const pk2cpp_event& event : std::span(events, count))
-    all.append(nb::make_tuple(event.kind, event.name, event.seconds, event.bytes));
+  for (const pk2cpp_event& event : std::span(events, count)) {
+    const nb::object bytes =
+        event.bytes == pk2cpp_unknown_bytes ? nb::none() : nb::cast(event.bytes);
+    all.append(nb::make_tuple(event.kind, event.name, event.seconds, bytes));
+  }
   return all;
 }
 

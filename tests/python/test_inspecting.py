@@ -37,7 +37,7 @@ def test_a_kernel_is_shown_and_not_run():
 
 def test_an_array_function_is_shown():
     assert repr(pk.inspect(spread, np.ones(3))).startswith("spread(x: View1D[float64]) -> float64")
-    with pytest.raises(TypeError, match="array function"):
+    with pytest.raises(TypeError, match="under pk.jit"):
         pk.inspect(axpy, 3)
 
 
@@ -48,6 +48,26 @@ def test_options_last_for_their_block():
     assert "checked" not in pk.inspect(pk.parallel_for, 1, gather, **arguments).cpp
     with pytest.raises(ValueError, match="'strict'"):
         pk.options(float_mode="quick")
+
+
+def test_options_can_be_entered_again():
+    careful = pk.options(checked=1)
+    for _ in range(2):
+        with careful:
+            assert "checked=True" in repr(pk.options())
+        assert "checked=False" in repr(pk.options())
+    with pytest.raises(TypeError, match="checked is True or False"):
+        pk.options(checked="no")
+
+
+def test_an_empty_launch_adds_no_bytes_to_a_profile():
+    def clear(i, x):
+        x[i] = 0
+
+    with pk.profile() as profile:
+        for count in 0, 10:
+            pk.parallel_for(count, clear, x=np.ones(10))
+    assert profile.kernels["clear"].bytes_moved == 80
 
 
 def test_one_warning_names_the_value_that_keeps_changing():

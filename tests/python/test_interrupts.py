@@ -16,6 +16,13 @@ def spin(i, x, limit):
         x[i] = math.sin(x[i]) + 1
 
 
+def spin_and_tell(i, x, limit):
+    while x[i] < limit:
+        x[i] = math.sin(x[i]) + 1
+    if x[i] > 5:
+        print(i)
+
+
 def add_up(i, total, limit):
     value = 0.0
     while value < limit:
@@ -47,10 +54,11 @@ def press_ctrl_c():
     [
         lambda x, limit: pk.parallel_for(len(x), spin, x=x, limit=limit),
         lambda x, limit: x.fill(pk.parallel_reduce(len(x), add_up, limit=limit) / len(x)),
+        lambda x, limit: pk.parallel_for(len(x), spin_and_tell, x=x, limit=limit),
         relax,
         lambda x, limit: x.fill(settle(limit)),
     ],
-    ids=["for", "reduce", "launches in a function", "a function of numbers"],
+    ids=["for", "reduce", "printing", "launches in a function", "a function of numbers"],
 )
 def test_an_endless_launch_is_interrupted_and_can_be_run_again(run, space):
     pk.set_default_space(space or pk.get_default_space())
@@ -62,6 +70,21 @@ def test_an_endless_launch_is_interrupted_and_can_be_run_again(run, space):
     x = np.zeros(50_000)
     run(x, 1.0)
     assert (x == 1).all()
+
+
+def test_an_interrupt_leaves_no_lock_of_an_atomic_update_held():
+    def add(i, z):
+        for _ in range(100):
+            pk.atomic_add(z, [0], 1j)
+
+    pk.parallel_for(1000, add, z=np.zeros(1, complex))
+    press_ctrl_c()
+    with pytest.raises(KeyboardInterrupt):
+        while True:
+            pk.parallel_for(1000, add, z=np.zeros(1, complex))
+    z = np.zeros(1, complex)
+    pk.parallel_for(1000, add, z=z)
+    assert z[0] == 100_000j
 
 
 def test_a_handler_of_ones_own_lets_the_launch_finish():

@@ -91,6 +91,28 @@ def narrow_scalars(a, v):
     return x * spread, x[1:] - -x[0] // 2, x.astype(np.float32) / (x[1] + 1), np.ptp(x // 4)
 
 
+def python_integers_do_not_wrap(a, v):
+    x = (np.abs(v) * 1000 + 60000).astype(np.int32)
+    capped, chosen = min(x[0], 50000), 50000
+    if v[0] > 100:
+        chosen = x[1]
+    flags = (v > 0).astype(np.int8)
+    return capped * capped, chosen * chosen, x * np.abs(x[0] - x[1]), np.where(flags, 1000, 0)
+
+
+def sums_follow_their_generator(a, v):
+    def scaled(k):
+        return np.multiply(a[0], k, out=v)
+
+    return sum((scaled(k) for k in (1, 2, 3)), v * 5)
+
+
+def lists_of_indices(a, v):
+    k = np.arange(2)
+    rows = [k * step for step in range(3)]
+    return a[rows], a[[k, k + 1]], a[k, k + 1]
+
+
 def single_elements(a, v):
     return v @ v[:, None]
 
@@ -115,7 +137,9 @@ def named_selections(a, v):
     for i in range(2):
         part = a[i][v > i]
         v[i] = part.sum()
-    return before.mean(), np.sum(high) + high.sum()
+    alias = (named := a[a > 0])
+    alias[0] = 100
+    return before.mean(), np.sum(high) + high.sum(), named.sum()
 
 
 def tuples_are_added_up(a, v):
@@ -134,6 +158,8 @@ def paddings(a, v):
         np.pad(a, ((1, 0), (2, 3)), "wrap"),
         np.pad(a[None], 1, "edge"),
         np.pad(v, (0, 2), constant_values=5),
+        np.pad(a, ((1, 2),), constant_values=(7, 9)),
+        np.pad(np.arange(200.0), np.int8(3)),
     )
 
 
@@ -226,6 +252,9 @@ def helpers(a, v):
         convolutions,
         mixed_types,
         narrow_scalars,
+        python_integers_do_not_wrap,
+        sums_follow_their_generator,
+        lists_of_indices,
         single_elements,
         choices,
         comprehensions,

@@ -116,6 +116,24 @@ def test_a_scan_over_a_teams_vector_range(any_space):
     assert np.array_equal(out, x.cumprod(axis=1))
 
 
+def test_repeated_launches_keep_their_positional_arguments_apart():
+    def assign(i, y, x, a=1.0, b=0.0):
+        y[i] = a * x[i] + b
+
+    def total(i, acc, x):
+        acc += x[i]
+
+    x, y = np.arange(4.0), np.zeros(4)
+    for a in 2.0, 3.0, 4.0:
+        pk.parallel_for(4, assign, y, x, a)
+        assert y.tolist() == [0, a, 2 * a, 3 * a]
+        pk.parallel_for("label", range(1, 3), assign, y, x, b=a)
+        assert y.tolist() == [0, 1 + a, 2 + a, 3 * a]
+        pk.parallel_for(4, assign, y, b=a, x=x)
+        assert y[3] == 3 + a
+        assert (pk.parallel_reduce(4, total, x), pk.parallel_reduce(4, total, a, x=x)) == (6, 6 + a)
+
+
 def test_shapes_ranges_and_positional_arguments(any_space):
     def fill(i, j, grid, value=1):
         grid[i, j] = value * (10 * i + j)

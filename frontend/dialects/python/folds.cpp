@@ -33,18 +33,20 @@ Value fold_items(Invocation& call, const Value& iterable, const Expr& start,
   return result;
 }
 
-/// If the iterable's items are arrays of an array function, and their number is known.
-std::optional<Values> arrays_in(Context& cx, const Value& iterable) {
+/// Gives `take` each item, if they are an array function's arrays. Otherwise false.
+bool take_arrays(Context& cx, const Value& iterable,
+                 const std::function<void(const Value&)>& take) {
   if (const auto* generator = iterable.as<Generator>()) {
     const Override inside(cx.scope, generator->scope);
-    return written_out_arrays(cx, *generator->expr);
+    return write_out_arrays(cx, *generator->expr, take);
   }
-  if (iterable.is("tuple") && whole::holds_array(iterable)) return iterable.arguments();
   if (const whole::Array* rows = whole::array_in(iterable);
       rows != nullptr && rows->rank() > 1 && !rows->mask)
     cx.refuse(Diag::Unsupported, iterable.span,
               "to fold the rows of an array, use np.sum or np.prod with axis=0");
-  return std::nullopt;
+  if (!iterable.is("tuple") || !whole::holds_array(iterable)) return false;
+  std::ranges::for_each(iterable.arguments(), take);
+  return true;
 }
 
 Value sum(Invocation& call) {
@@ -55,14 +57,15 @@ Value sum(Invocation& call) {
     return expr_of(cx, binary_operator(cx, adds ? Operator::Add : Operator::Multiply, total, item,
                                        call.span()));
   };
-  if (const std::optional<Values> arrays = arrays_in(cx, given[0])) {
-    Value total = given[1].is("None") ? ir::integer(adds ? 0 : 1, call.span()) : given[1];
-    for (const Value& array : *arrays)
-      total =
-          binary_operator(cx, adds ? Operator::Add : Operator::Multiply, total, array, call.span());
-    return total;
-  }
-  Expr start = given[1].is("None") ? ir::integer(adds ? 0 : 1, call.span()) : expr_of(cx, given[1]);
+  // A generator's next item may change what the total so far was made from.
+  Value so_far = given[1].is("None") ? ir::integer(adds ? 0 : 1, call.span()) : given[1];
+  if (cx.takes_arrays_whole()) so_far = snapshot(cx, so_far);
+  const auto take = [&](const Value& array) {
+    so_far = snapshot(cx, binary_operator(cx, adds ? Operator::Add : Operator::Multiply, so_far,
+                                          array, call.span()));
+  };
+  if (take_arrays(cx, given[0], take)) return so_far;
+  Expr start = expr_of(cx, so_far);
   // A sum of arrays starts as an array, though Python's is a number while it has no term.
   const std::string key = fmt::format("{}<{}>arrays", cx.scope->id, call.span().begin);
   Inference& of_arrays = cx.knowledge.inferences[key];

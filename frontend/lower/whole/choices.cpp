@@ -18,7 +18,7 @@ std::string form_of(const Value& value) {
 Choice::Choice(Context& cx, std::string name, Span place)
     : cx_(cx),
       name_(std::move(name)),
-      locals_(cx.knowledge.locals[&cx.knowledge]),  // No syntax has these names.
+      locals_(cx.knowledge.choice_locals),
       scope_(cx.add_scope(fmt::format("{}>{}-{}", cx.scope->id, place.begin, place.end), locals_,
                           cx.scope)) {}
 

@@ -165,6 +165,7 @@ def _run(
     direct: bool,
     goal: Goal,
     options: settings.Settings = settings.current,
+    by_position: int = 0,
 ) -> Any:
     """`direct` says that the extension module can repeat this launch by itself."""
     request = _core.Request(pattern, label, policy, target, workunit, arguments)
@@ -180,6 +181,7 @@ def _run(
             ahead.build_siblings(workunit, target, policy.space)
         request.install(kernel, direct)
         profiling.note_compilation(kernel.name, start)
+    kernel.by_position = by_position or kernel.by_position
     return request.run(kernel) if goal is Goal.RUN else None
 
 
@@ -216,7 +218,7 @@ def _launch(
             _launch(pattern, (label, policy, kernel), keywords, goal)
         return None
 
-    initial = _take_option("initial_value", workunit, arguments)
+    initial, by_position = _take_option("initial_value", workunit, arguments), 0
     if len(trailing) == 1 and pattern == "for" and workunit.__name__ == "<lambda>":
         arguments[_OUTPUT] = trailing[0]
     elif trailing:
@@ -230,6 +232,7 @@ def _launch(
             )
         else:
             arguments.update(zip(names, trailing, strict=False))
+            by_position = len(trailing)
     if initial is not None and pattern != "reduce":
         raise TypeError("only pk.parallel_reduce takes an initial value")
     if pattern == "scan" and not isinstance(policy, RangePolicy):
@@ -251,7 +254,17 @@ def _launch(
         if is_array:
             arguments["initial_value"] = initial
         _core.remember_target(policy.space if policy is asked else None, target)
-        result = _run(pattern, label, sized, target, workunit, arguments, direct=direct, goal=goal)
+        result = _run(
+            pattern,
+            label,
+            sized,
+            target,
+            workunit,
+            arguments,
+            direct=direct,
+            goal=goal,
+            by_position=by_position if direct else 0,
+        )
     return (
         result
         if initial is None or goal is not Goal.RUN
@@ -265,7 +278,8 @@ def prepare(target: Any, given: tuple[Any, ...], arguments: dict[str, Any], goal
         return _launch(target.__name__.removeprefix("parallel_"), given, arguments, goal)
     if not hasattr(target, "_pk2cpp_bind"):
         raise TypeError(
-            "expected pk.parallel_for, pk.parallel_reduce, pk.parallel_scan or an array function"
+            "expected a function under pk.jit, or a launch and its arguments, "
+            "as in (pk.parallel_for, n, workunit, x=x)"
         )
     function, bound = target._pk2cpp_bind(given, arguments)
     return None if spaces.is_interpreted(None) else call_program(function, bound, goal)

@@ -45,11 +45,8 @@ def note(path: list[Any], workunit: Any, arguments: dict[str, Any]) -> None:
     code, name = workunit.__code__, _name_at(path, workunit, arguments)
     counts = _changes.setdefault(code, collections.Counter())
     counts[name] += 1
-    if (
-        [count for count in counts.values() if count >= _MOST_CHANGES]
-        == [counts[name]]
-        == [_MOST_CHANGES]
-    ):
+    has_warned = any(counts[other] >= _MOST_CHANGES for other in counts if other != name)
+    if counts[name] == _MOST_CHANGES and not has_warned:
         message = (
             f"'{code.co_name}' keeps being recompiled, since '{name}' changes and the compiled "
             f"code depends on its value [recompiled]"

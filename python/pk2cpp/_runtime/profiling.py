@@ -20,7 +20,7 @@ class _Span:
     name: str
     start: float
     seconds: float = 0.0
-    size: int = 0
+    size: int | None = 0
 
 
 @dataclasses.dataclass
@@ -59,7 +59,7 @@ class Profile:
     def _totals(self, name: str) -> KernelProfile:
         return self.kernels.setdefault(name, KernelProfile())
 
-    def _read(self, events: list[tuple[int, str, float, int]]) -> None:
+    def _read(self, events: list[tuple[int, str, float, int | None]]) -> None:
         opened: list[_Span] = []
         for kind, name, now, size in events:
             if kind < len(_KINDS):
@@ -75,14 +75,14 @@ class Profile:
             self._totals(span.name).compile_time += span.seconds
         elif span.kind == "copy":
             totals = self._totals(caller or _OUTSIDE)
-            totals.bytes_copied += span.size
+            totals.bytes_copied += span.size or 0
             totals.device_time -= span.seconds if caller else 0
         elif span.kind == "call":
             totals = self._totals(span.name)
             totals.calls += 1
             totals.device_time += span.seconds
-            is_known = totals.bytes_moved is not None and span.size > 0
-            totals.bytes_moved = (totals.bytes_moved or 0) + span.size if is_known else None
+            moved = totals.bytes_moved
+            totals.bytes_moved = None if moved is None or span.size is None else moved + span.size
 
     def _table(self) -> list[list[str]]:
         rows = [["Kernel", "Calls", "Device time", "Compile time", "Copied", "Bandwidth"]]

@@ -46,15 +46,33 @@ def configure(
     _core.forget_kernels()
 
 
+def _configured() -> dict[str, Any]:
+    return {name: value for name, value in vars(current).items() if name != "precision"}
+
+
 class _Change(contextlib.AbstractContextManager[None]):
-    def __init__(self, before: dict[str, Any]) -> None:
-        self._before = before
+    """It applies at once, and again at each later `with`."""
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        self._given = given
+        self._earlier = [self._apply()]
+        self._is_fresh = True
+
+    def _apply(self) -> dict[str, Any]:
+        before = _configured()
+        configure(**before | self._given)
+        return before
+
+    def __enter__(self) -> None:
+        if not self._is_fresh:
+            self._earlier.append(self._apply())
+        self._is_fresh = False
 
     def __exit__(self, *exception: object) -> None:
-        configure(**self._before)
+        configure(**self._earlier.pop())
 
     def __repr__(self) -> str:
-        return f"pk.options({', '.join(f'{k}={getattr(current, k)!r}' for k in self._before)})"
+        return f"pk.options({', '.join(f'{k}={v!r}' for k, v in _configured().items())})"
 
 
 def options(
@@ -75,9 +93,11 @@ def options(
         raise ValueError(f"float_mode is 'default', 'fast' or 'strict', not {float_mode!r}")
     if not isinstance(space, str | None):
         raise TypeError(f"space is a name such as 'serial', not {space!r}")
-    before = {name: value for name, value in vars(current).items() if name != "precision"}
-    configure(**before | given)
-    return _Change(before)
+    for name in given.keys() - {"space", "float_mode"}:
+        if given[name] not in (False, True):
+            raise TypeError(f"{name} is True or False, not {given[name]!r}")
+        given[name] = bool(given[name])
+    return _Change(given)
 
 
 def set_precision(name: str) -> None:

@@ -29,7 +29,7 @@ def linspace(
 ) -> Array:
     if num < 0:
         raise ValueError("the number of samples cannot be negative")
-    last = num - 1 if endpoint else num
+    last = int(num) - 1 if endpoint else int(num)
     step = (stop - start) / max(last, 1)
     points = np.multiply.outer(np.arange(num), step) + start
     if endpoint and num > 1:
@@ -147,6 +147,8 @@ def roll(a: Array, shift: Any, axis: Any = None) -> Array:
         return _rolled(a.reshape(-1), shift, 0).reshape(a.shape)
     if np.ndim(axis) == 0:
         return _rolled(a, shift, axis)
+    if np.size(shift) not in (1, len(axis)):
+        raise ValueError("'roll' takes one shift, or one for each axis")
     once = _rolled(a, _nth(shift, 0), axis[0])
     if len(axis) == 1:
         return once
@@ -157,16 +159,16 @@ def roll(a: Array, shift: Any, axis: Any = None) -> Array:
     return _rolled(twice, _nth(shift, 2), third)
 
 
-def _nth(numbers: Any, n: int) -> Any:
-    """One number stands for all."""
-    return numbers if np.ndim(numbers) == 0 else numbers[n]
+def _nth(values: Any, n: int) -> Any:
+    """A lone value stands for all."""
+    return values if np.ndim(values) == 0 else np.asarray(values)[min(n, len(values) - 1)]
 
 
 def _rolled(a: Array, shift: int, axis: Any) -> Array:
     rolled = np.empty_like(a)
     source, target = np.moveaxis(a, axis, 0), np.moveaxis(rolled, axis, 0)
     n = len(source)
-    cut = shift % max(n, 1)
+    cut = int(shift) % max(n, 1)
     target[cut:] = source[: n - cut]
     target[:cut] = source[n - cut :]
     return rolled
@@ -184,8 +186,8 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", constant_values: A
 
 
 def _padded(a: Array, axis: Any, widths: Any, mode: str, value: Any) -> Array:
-    pair = widths[axis] if np.ndim(widths) == 2 else widths
-    before, after = _nth(pair, 0), _nth(pair, 1)
+    pair, ends = _for_axis(widths, axis, a.ndim), _for_axis(value, axis, a.ndim)
+    before, after = int(_nth(pair, 0)), int(_nth(pair, 1))
     rows = np.moveaxis(a, axis, 0)
     n = len(rows)
     if before < 0 or after < 0 or (n == 0 and before + after > 0 and mode != "constant"):
@@ -195,14 +197,23 @@ def _padded(a: Array, axis: Any, widths: Any, mode: str, value: Any) -> Array:
     target = np.moveaxis(padded, axis, 0)
     target[before : before + n] = rows
     if mode == "constant":
-        target[:before] = a.dtype.type(value)
-        target[before + n :] = a.dtype.type(value)
+        target[:before] = a.dtype.type(_nth(ends, 0))
+        target[before + n :] = a.dtype.type(_nth(ends, 1))
     else:
         for i in range(before):
             target[i] = rows[_folded(i - before, n, mode)]
         for i in range(after):
             target[before + n + i] = rows[_folded(n + i, n, mode)]
     return padded
+
+
+def _for_axis(pairs: Any, axis: int, rank: int) -> Any:
+    if np.ndim(pairs) == 0:
+        return pairs
+    table = atleast_2d(np.asarray(pairs))
+    if len(table) not in (1, rank) or table.shape[1] not in (1, 2):
+        raise ValueError("'pad' takes one value or one pair, for all axes or for each")
+    return table[min(axis, len(table) - 1)]
 
 
 def _folded(index: int, n: int, mode: str) -> int:
@@ -220,10 +231,10 @@ def _folded(index: int, n: int, mode: str) -> int:
 
 
 def diff(a: Array, n: int = 1, axis: Any = -1, prepend: Any = None, append: Any = None) -> Array:
-    if n < 0:
-        raise ValueError("the order of a difference cannot be negative")
-    if n == 0:
+    if prepend is None and append is None and n == 0:
         return a
+    if n < 1:
+        raise ValueError("the order of this difference must be positive")
     rows = np.moveaxis(a, axis, 0)
     if prepend is not None:
         rows = np.concatenate((_as_rows(prepend, rows, axis), rows))
@@ -525,7 +536,7 @@ def histogram(
 ) -> tuple[Array, Array]:
     values = a.reshape(-1)
     if np.ndim(bins) == 0:
-        edges, positions = _even_bins(values, bins, range)
+        edges, positions = _even_bins(values, int(bins), range)
     else:
         edges = np.asarray(bins)
         positions = searchsorted(edges, values, "right") - 1
@@ -581,6 +592,8 @@ def cross(a: Array, b: Array) -> Array:
 
 
 def linalg_norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Array:
+    if ord == "fro" and (x.ndim if axis is None else np.size(axis)) != 2:
+        raise ValueError("only a matrix has the norm 'fro'")
     if ord is None or ord == "fro":
         return np.sqrt(np.sum(_squares(_inexact(x)), axis, keepdims=keepdims))
     along = _vector_axis(x, axis)

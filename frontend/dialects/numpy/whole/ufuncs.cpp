@@ -39,6 +39,13 @@ Value with_output(Invocation& call, std::size_t arity) {
   Values& positional = call.arguments.positional;
   if (call.name() == "where" && positional.size() == 1)
     return frontend::call(cx, {Named{"np.nonzero"}, span}, call.arguments);
+  // The type of the condition must have no say in that of the result.
+  if (call.name() == "where" && positional.size() == 3) {
+    const Array* masked = whole::array_in(positional[0]);
+    const Array condition = masked != nullptr ? *masked : whole::array_of(cx, positional[0]);
+    positional[0] =
+        whole::as_value(cx, whole::converted(cx, condition, Type::number(Scalar::Bool)));
+  }
   Value out = call.take("out");
   const Value where = call.take("where");
   if (positional.size() == arity + 1) {

@@ -49,6 +49,7 @@ struct pk2cpp_call {
   const char* name;   // The kernel's, in Python.
   const char* label;  // Or null.
   bool may_be_interrupted;
+  bool may_hold_locks;  // Then only between its tasks.
   const pk2cpp_argument* arguments;
 
   /// An array takes several: what holds its memory, or 0 if an argument does; the function that
@@ -62,11 +63,13 @@ struct pk2cpp_call {
 /// Each of the first three kinds opens a span of time, and the last closes the latest.
 enum : std::int32_t { pk2cpp_kernel_call, pk2cpp_launch, pk2cpp_copy, pk2cpp_end };
 
+enum : std::uint64_t { pk2cpp_unknown_bytes = UINT64_MAX };
+
 struct pk2cpp_event {
   std::int32_t kind;
   const char* name;
   double seconds;       // On the monotonic clock.
-  std::uint64_t bytes;  // That a copy moves, or that a call's kernel does, if that is known.
+  std::uint64_t bytes;  // That a copy moves, or that a call's kernel does.
 };
 
 /// Exported as pk2cpp_kernel_v1, and called only by the runtime's `launch`.

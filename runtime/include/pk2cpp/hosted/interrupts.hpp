@@ -29,6 +29,7 @@ struct State {
   std::atomic<pk2cpp_kernel> kernel{nullptr};  // That of a launch which may be interrupted.
   std::atomic<std::uintptr_t> code_begin{0};
   std::atomic<std::uintptr_t> code_end{0};
+  bool may_hold_locks = false;
   sem_t requests = {};
   std::once_flag started;
   std::mutex mutex;
@@ -123,7 +124,7 @@ inline void request() {
 /// While this lives, a request ends the launch of the kernel.
 class Allowed {
  public:
-  explicit Allowed(pk2cpp_kernel kernel) {
+  Allowed(pk2cpp_kernel kernel, bool may_hold_locks) {
     std::call_once(state.started, [] {
       sem_init(&state.requests, 0, 0);
       std::thread([] {
@@ -132,6 +133,7 @@ class Allowed {
         }
       }).detach();
     });
+    state.may_hold_locks = may_hold_locks;
     state.kernel.store(kernel, std::memory_order_release);
   }
   Allowed(const Allowed&) = delete;
@@ -150,8 +152,8 @@ void pk2cpp::detail::throw_interrupt() { raise("KeyboardInterrupt", "the launch 
 
 void pk2cpp::detail::run_task(Task task, Index worker) {
   namespace interrupts = hosted::interrupts;
-  if (interrupts::state.kernel == nullptr) return task(worker);
   heed_interrupt();
+  if (interrupts::state.kernel == nullptr || interrupts::state.may_hold_locks) return task(worker);
   struct Restore {
     std::atomic<sigjmp_buf*>& way_out;
     sigjmp_buf* outer = way_out;

@@ -118,9 +118,10 @@ extern volatile std::sig_atomic_t is_interrupted;
 
 }  // namespace detail
 
-/// For the host's loops, between their launches.
-inline void heed_interrupt() {
+KOKKOS_INLINE_FUNCTION void heed_interrupt() {
+#ifndef PK2CPP_ON_DEVICE
   if (detail::is_interrupted != 0) detail::throw_interrupt();
+#endif
 }
 
 }  // namespace pk2cpp

@@ -187,7 +187,7 @@ void launch(pk2cpp_kernel kernel, pk2cpp_call* call) {
   const auto turn = take_turn();
   const Launching launching(*call);
   std::optional<interrupts::Allowed> allowed;
-  if (call->may_be_interrupted && !shared->forked) allowed.emplace(kernel);
+  if (call->may_be_interrupted && !shared->forked) allowed.emplace(kernel, call->may_hold_locks);
   with_kokkos([&] {
 #ifdef KOKKOS_ENABLE_CUDA
     std::optional<device::Use> use;

@@ -38,8 +38,10 @@ class HostLibrary {
     const std::lock_guard lock(mutex_);
     const int before = library_.call<int>(prefix_ + "openblas_get_num_threads");
     library_.call(set, own);
-    action(most_workers);
+    FirstError error;
+    error.attempt(action, most_workers);
     library_.call(set, before);
+    error.raise_any();
   }
 
  private:
