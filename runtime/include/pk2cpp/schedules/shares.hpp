@@ -116,6 +116,17 @@ template <class Where, class Body, class... Reducers>
 void in_shares(const char* label, const Where& where, Index start, Index stop, Index cost,
                const Body& body, const Reducers&... reducers) {
   const Index count = std::max<Index>(stop - start, 0);
+#ifdef PK2CPP_HOSTED
+  // Launches from an interpreter already take turns, and this one is over before it can be seen.
+  if constexpr (sizeof...(Reducers) > 0) {
+    constexpr Index few = 1024;
+    if (count > 0 && count <= few && cost == 1 && !Kokkos::Profiling::profileLibraryLoaded()) {
+      std::tie(reducers.reference()...) =
+          detail::shares::run_piece(body, start, stop, Reducers::identity()...);
+      return;
+    }
+  }
+#endif
   const Index workers = detail::shares::count_workers(where, count, cost);
   const auto pieces = [&](Index worker, const auto& run) {
     run(start + detail::share_start(count, worker, workers),
