@@ -116,7 +116,7 @@ Outcome CudaClang::compile(const fs::path& source, const fs::path& object, const
   const fs::path image = folder.path() / "device.fatbin";
   auto device = std::async(std::launch::async, [&] {
     // As under nvcc. A call that is left puts the caller's registers in memory.
-    const Outcome outcome =
+    Outcome outcome =
         compile_side(with(flags, {"--cuda-device-only", "-fgpu-inline-threshold=100000"}),
                      with(job, {"-S", "-o", assembly}), first_include, cache);
     if (outcome.failed()) return outcome;
@@ -131,10 +131,10 @@ Outcome CudaClang::compile(const fs::path& source, const fs::path& object, const
   const fs::path stand_in = folder.path() / "stand-in.fatbin";
   write_file(stand_in, "stand-in");
   // All that a kernel does on the host is launch.
-  const Outcome host = compile_side(with(flags, {"--cuda-host-only", is_kernel ? "-O1" : "-O3"}),
-                                    with(with(job, {"-c", "-o", object}),
-                                         past_the_driver({"-fcuda-include-gpubinary", stand_in})),
-                                    first_include, cache);
+  Outcome host = compile_side(with(flags, {"--cuda-host-only", is_kernel ? "-O1" : "-O3"}),
+                              with(with(job, {"-c", "-o", object}),
+                                   past_the_driver({"-fcuda-include-gpubinary", stand_in})),
+                              first_include, cache);
   if (Outcome outcome = device.get(); outcome.failed()) return outcome;
   if (host.failed()) return host;
   return run({{*objcopy, "--update-section", ".nv_fatbin=" + image.string(), object}});

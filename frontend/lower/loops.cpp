@@ -1,5 +1,6 @@
 #include "frontend/lower/loops.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "frontend/lower/aliasing.hpp"

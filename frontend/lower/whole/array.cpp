@@ -193,7 +193,7 @@ Array copy_with_mask(Context& cx, const Array& array) {
   const Array mask = copy_of(cx, {array.shape, Type::number(Scalar::Bool), array.mask, array.span});
   // The elements that are left out may be ones that cannot be worked out.
   const auto guarded = [&](const Indices& indices) {
-    const Expr item = convert(cx, array.at(indices), array.type);
+    Expr item = convert(cx, array.at(indices), array.type);
     if (ir::is_view_element(item)) return item;
     return ir::select(mask.at(indices), item, ir::zero(array.type, array.span));
   };

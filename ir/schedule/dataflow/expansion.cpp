@@ -117,14 +117,13 @@ std::optional<Block> expanded(const Stmt& given, Target target, const Assumption
   Block nests = std::move(nested[0].as<If>()->branches[0].body);
   align_columns(nests, ranges[0].index, draft);
   // The iterations are independent, so any statement may run in all of them before the next.
-  for (std::size_t at = 0; at < nests.size(); ++at) {
-    if (nests[at].as<Declare>() != nullptr) return std::nullopt;
+  for (Stmt& nest : nests) {
+    if (nest.as<Declare>() != nullptr) return std::nullopt;
     for (std::size_t level = ranges.size(); level-- > 0;) {
       const Range& range = ranges[level];
-      nests[at] = {For{range.index, range.start, range.stop, range.step, {nests[at]}, true},
-                   nests[at].span};
+      nest = {For{range.index, range.start, range.stop, range.step, {nest}, true}, nest.span};
     }
-    nests[at] = cloned(std::move(nests[at]), draft.module);
+    nest = cloned(std::move(nest), draft.module);
   }
   const Assumptions in_chunk = assumed.with_constant(length.as<Variable>()->symbol).inside(chunks);
   const auto multiplies = [&](const Stmt& stmt) { return is_product(stmt, in_chunk, draft); };

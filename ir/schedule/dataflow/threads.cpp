@@ -101,7 +101,8 @@ class MapNest {
                             (others.empty() || trip_count(summed).value_or(shortest_sum_for_warp) >=
                                                    shortest_sum_for_warp);
       // A thread takes all the summed loops next to this one, so that no two share a target.
-      for (std::size_t outer = level; !in_lanes && outer-- > 1 && can_sink(outer);) {
+      for (std::size_t below = level; !in_lanes && below > 1 && can_sink(below - 1); --below) {
+        const std::size_t outer = below - 1;
         others.erase(others.begin() + static_cast<std::ptrdiff_t>(outer));
         const For& also = *loops_[outer];
         inner = {For{also.index, also.start, also.stop, also.step, {inner}, also.independent},

@@ -90,7 +90,8 @@ def _recompilations(text: str, path: str) -> Iterator[tuple[CodeType, CodeType]]
     starts = {(code.co_name, code.co_firstlineno): code for code in written}
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
-            original = starts.get((node.name, [*node.decorator_list, node][0].lineno))
+            line = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
+            original = starts.get((node.name, line))
             with contextlib.suppress(SyntaxError):  # It names a variable of an outer function.
                 alone = inner_code(_compile(ast.unparse(node), path))[-1]
                 yield from zip(all_code(alone), all_code(original or alone), strict=False)

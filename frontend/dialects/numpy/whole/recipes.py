@@ -442,20 +442,20 @@ def cumprod(a: Array, axis: Any = None, dtype: Any = None) -> Array:
     return products
 
 
-def maximum_accumulate(array: Array, axis: Any = 0) -> Array:
-    greatest = array.copy()
-    rows = np.moveaxis(greatest, axis, 0)
+def _running(choose: Any, array: Array, axis: Any) -> Array:
+    extremes = array.copy()
+    rows = np.moveaxis(extremes, axis, 0)
     for i in range(1, len(rows)):
-        rows[i] = np.maximum(rows[i - 1], rows[i])
-    return greatest
+        rows[i] = choose(rows[i - 1], rows[i])
+    return extremes
+
+
+def maximum_accumulate(array: Array, axis: Any = 0) -> Array:
+    return _running(np.maximum, array, axis)
 
 
 def minimum_accumulate(array: Array, axis: Any = 0) -> Array:
-    least = array.copy()
-    rows = np.moveaxis(least, axis, 0)
-    for i in range(1, len(rows)):
-        rows[i] = np.minimum(rows[i - 1], rows[i])
-    return least
+    return _running(np.minimum, array, axis)
 
 
 def bincount(x: Array, weights: Any = None, minlength: int = 0) -> Array:

@@ -138,7 +138,7 @@ void as_one_kernel(const char* label, const Where& where, Index points, const Bo
                           : std::min<Index>(wanted, crews::Capacity<SpaceOf<Where>>::teams(space));
   SharedView<unsigned, 2> words;
   if (teams > 1)
-    words = local_array<unsigned>(where, "slots", 1 + 2 * crews::most_results * teams, 4);
+    words = local_array<unsigned>(where, "slots", 1 + teams * 2 * crews::most_results, 4);
   auto* const slots = reinterpret_cast<crews::Slot*>(words.data());
   const Kokkos::TeamPolicy<SpaceOf<Where>, Kokkos::LaunchBounds<large, 1>> policy(
       space, static_cast<int>(teams), runs_on_host<Where> ? space.concurrency() : large);
