@@ -118,7 +118,7 @@ def test_symbols_come_from_keywords_or_specialize(space):
     sdfg = programs.shift.to_sdfg(source, target)
     sdfg.specialize({programs.STEPS: 3, "N": 3})
     compiled = sdfg.compile()
-    compiled(target=target, source=source)
+    compiled(target=target, source=source, unrelated=1.5)
     assert_array_equal(target, source * 5)
     with pytest.raises(ValueError, match="'STEPS' is given as 4, but specialized to 3"):
         compiled(source, target, STEPS=4)

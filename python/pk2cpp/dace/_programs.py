@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from .._language.dace.signatures import TypedFunction
+from .._language.dace.symbols import declared_names
 from .._launching import dispatch
 from .._runtime import spaces
 from .._runtime.errors import TranslationError
@@ -83,7 +84,10 @@ class SDFG:
         return {n: value for n, value in self._constants.items() if n not in positional} | keywords
 
     def __call__(self, /, *given: Any, **keywords: Any) -> Any:
-        return self._program(*given, **self._keywords(given, keywords))
+        # As in DaCe, whose harnesses pass every setting that they have.
+        known = declared_names | set(self._program.argnames)
+        wanted = {name: value for name, value in keywords.items() if name in known}
+        return self._program(*given, **self._keywords(given, wanted))
 
 
 def program(*types: Any, **options: Any) -> Any:
