@@ -51,7 +51,8 @@ constexpr std::array parts = {
     Part{"schedules/accesses",
          " is_beyond_caches keep_scalar prefetch read_only slice_bound stream to_next_line "},
     Part{"schedules/blas", " blas "},
-    Part{"schedules/dataflow/crew", " CrewOf as_one_kernel in_crew suits_one_kernel "},
+    Part{"schedules/dataflow/crew",
+         " CrewOf as_one_kernel group_width in_crew read_ahead suits_one_kernel "},
     Part{"schedules/dataflow/local_arrays",
          " SharedView dense_window empty_array is_assigned is_dense local_array release stride "
          "window "},

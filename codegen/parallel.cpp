@@ -6,6 +6,7 @@
 #include "codegen/function.hpp"
 #include "codegen/literals.hpp"
 #include "codegen/wrap.hpp"
+#include "ir/analysis/effects.hpp"
 
 namespace pk2cpp::codegen {
 
@@ -200,8 +201,11 @@ FunctionWriter::Dispatch FunctionWriter::nested_dispatch(const Parallel& paralle
 void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction) {
   const std::string policy = expressions_.loose(parallel.domain[0]).whole();
   const std::string label = string_literal(parallel.label);
-  const bool console = outline_.needs_console(id_);
-  const std::string function = kokkos_function(parallel.pattern, outline_.throws(id_));
+  // An array function has many launches, and the console makes each one that opens it wait.
+  const bool may_report = !function_.dataflow || needs_console(parallel.body, module_);
+  const bool console = may_report && outline_.needs_console(id_);
+  const std::string function =
+      kokkos_function(parallel.pattern, may_report && outline_.throws(id_));
   if (parallel.schedule == Schedule::OnePass) {
     dispatch(parallel, reduction, {"pk::scan_in_one_pass", {label, policy}});
   } else if (parallel.schedule == Schedule::Brief || parallel.schedule == Schedule::Walk) {

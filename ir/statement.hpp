@@ -123,8 +123,8 @@ enum class Schedule {
             // changes fastest, and that of one with which it forms tiles, or its own again.
   OnePass,  // A scan that reads memory once.
   Teams,    // The policy is the scheduler's, and fits the body.
-  // A space, and the most points that one of its loops has. All its threads run at once, and the
-  // index is the Team of them all: the crew.
+  // A space, the most threads that one of its loops can use, and the operations of a point. All its
+  // threads run at once, and the index is the Team of them all: the crew.
   OneKernel,
   // A space; the bounds of the rows i and of the steps k; then Lambdas: the first and last column
   // of row i, left(i, k), right(k, j), a sum's start(i, j), and its step(sum, left, right). A

@@ -105,8 +105,8 @@ def test_a_replaced_library_is_noticed(pk2cpp, kokkos_folder, tmp_path):
     assert len(digests) == 2
 
 
-def test_config_says_how_to_build_for_the_card(pk2cpp, tmp_path):
-    if "Cuda" in pk2cpp.config()["spaces"]:
+def test_config_says_how_to_build_for_the_card(pk2cpp, spaces, tmp_path):
+    if "cuda" in spaces:
         pytest.skip("needs a Kokkos without CUDA")
     program = tmp_path / "nvidia-smi"
     program.write_text("#!/bin/sh\necho 8.6\n")

@@ -462,3 +462,14 @@ def test_results_stay_on_the_device(cupy):
     found = pk.jit(products)(cupy.asarray(random(7, 6)), cupy.asarray(random(6)))
     assert isinstance(found[0], cupy.ndarray)
     assert_same(found[1].get(), products(random(7, 6), random(6))[1])
+
+
+def test_a_list_of_index_arrays_stays_a_list():
+    def pick(a, rows):
+        return a[rows]
+
+    def chosen(a, i, j, flag):
+        rows = [i, j] if flag else [j, i]
+        return a[rows], pick(a, [i, j])
+
+    assert_jit_agrees(chosen, random(3, 3), np.array([0, 2]), np.array([1, 1]), True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from agreement import assert_jit_agrees, assert_same, random
+from agreement import assert_same, random
 
 import pk2cpp as pk
 
@@ -70,25 +70,3 @@ def test_a_policy_cannot_name_another_space():
 
     with pytest.raises(pk.TranslationError, match="default space"):
         elsewhere(random(3))
-
-
-def relaxation(u, f):
-    """On a GPU this is one kernel, of one team or of many."""
-    sweeps, change = 0, 1.0
-    while change > 1e-3:
-        old = u.copy()
-        u[1:-1, 1:-1] = (old[2:, 1:-1] + old[:-2, 1:-1] + old[1:-1, 2:] + f[1:-1, 1:-1]) / 4
-        u[0] = u[1]
-        u[0, 0] = sweeps
-        change = np.abs(u - old)[1:].max()
-        if sweeps % 2 == 1:
-            f -= f.mean()
-        sweeps += 1
-        if sweeps == 9:
-            break
-    return sweeps, change
-
-
-@pytest.mark.parametrize("side", [4, 50, 300, 900])
-def test_a_loop_of_small_steps(side):
-    assert_jit_agrees(relaxation, random(side, side), random(side, side, seed=1))

@@ -67,10 +67,11 @@ class HostCall {
   Value prepared(const Value& value, const std::string& name) {
     if (value.is(TypeKind::Tuple) || value.is("tuple")) {
       Values items = *items_of(cx_, hold(cx_, value));
-      key_ += "(";
+      const bool is_list = value.is("tuple") && value.as<Named>()->is_list;
+      key_ += is_list ? "[" : "(";
       for (Value& item : items) item = prepared(item, name);
       key_ += ")";
-      return {Named{"tuple", items}, value.span};
+      return is_list ? list_of_arrays(items, value.span) : Value(Named{"tuple", items}, value.span);
     }
     if (value.is(TypeKind::Object))
       return prepared({path_to(cx_, *value.as<Expr>(), name), value.span}, name);
@@ -159,6 +160,21 @@ void add_jit_to_library(Context& cx, const Closure& closure) {
       }
     }
     return whole::call_inline(cx, closure, arguments);
+  });
+}
+
+void add_jit_calls(Catalogue& catalogue) {
+  catalogue.add({"pk.jit"}, Where::Anywhere, [](Invocation& call) -> Value {
+    const Value function = call.bind({"function"}, 1)[0];
+    if (function.as<Closure>() == nullptr)
+      call.cx.refuse(Diag::BadCall, function.span, "'pk.jit' needs a function of Python's");
+    return {Named{"pk.jit()", {function}}, call.span()};
+  });
+  catalogue.add({"pk.jit()"}, Where::Anywhere, [](Invocation& call) {
+    const Value& function = call.callee.arguments[0];
+    return call.cx.in_kernel() || call.cx.frame->arrays != nullptr
+               ? frontend::call(call.cx, function, call.arguments)
+               : call_jit_from_host(call.cx, *function.as<Closure>(), call.arguments);
   });
 }
 

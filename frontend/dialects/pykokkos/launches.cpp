@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/dialects/pykokkos/annotations.hpp"
+#include "frontend/dialects/pykokkos/array_functions.hpp"
 #include "frontend/dialects/pykokkos/bodies.hpp"
 #include "frontend/dialects/pykokkos/inline_launches.hpp"
 #include "frontend/dialects/pykokkos/launchers.hpp"
@@ -434,6 +435,7 @@ void add_launches(Catalogue& catalogue) {
                   return call.cx.in_kernel() ? nested_parallel(call) : launch_from_host(call);
                 });
   catalogue.add({"pk.execute"}, Where::Host, execute);
+  add_jit_calls(catalogue);
   catalogue.add_decorators({"pk.workunit", "pk.function", "pk.callback", "pk.jit"},
                            Decorator::Function);
   catalogue.add_decorators({"pk.main"}, Decorator::TypedFunction);

@@ -9,7 +9,10 @@ namespace {
 
 std::string form_of(const Value& value) {
   if (const Array* array = array_in(value)) return kind_of(*array);
-  if (value.is("tuple")) return "(" + separated(value.arguments(), ", ", form_of) + ")";
+  if (value.is("tuple")) {
+    const std::string items = separated(value.arguments(), ", ", form_of);
+    return value.as<Named>()->is_list ? "[" + items + "]" : "(" + items + ")";
+  }
   return value.as<Expr>() != nullptr ? "value" : key_of(value);
 }
 
@@ -52,7 +55,9 @@ Value Choice::read(const std::string& name, const Value& model) {
     Values items;
     for (const Value& item : model.arguments())
       items.push_back(read(fmt::format("{}_{}", name, items.size()), item));
-    return {Named{"tuple", items}, model.span};
+    Named sequence = *model.as<Named>();
+    sequence.arguments = std::move(items);
+    return {std::move(sequence), model.span};
   }
   if (model.as<Expr>() == nullptr && array_in(model) == nullptr) return model;
   const Expr variable = cx_.module.variable(scope_.bindings.at(name).cell->symbol, model.span);

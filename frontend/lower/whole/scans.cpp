@@ -1,11 +1,15 @@
 #include "frontend/lower/whole/scans.hpp"
 
+#include <algorithm>
+
 #include "frontend/lower/conversions.hpp"
+#include "frontend/lower/whole/rebinding.hpp"
+#include "ir/analysis/uniformity.hpp"
 
 namespace pk2cpp::frontend::whole {
 namespace {
 
-constexpr Integer piece_length = 256;
+constexpr Integer piece_length = 64;
 
 using Visitor = std::function<void(const Indices&)>;
 
@@ -61,19 +65,69 @@ Array starts_of(Context& cx, const Pieces& pieces, const Expr& count, const Form
   return starts;
 }
 
-}  // namespace
+/// A mask, with how many elements it chooses.
+struct Census {
+  Shape shape;
+  Indices indices;
+  Expr element;  // The mask's, at those.
+  Expr pieces;
+  Array starts;
+  Expr count;
+};
+using Censuses = std::vector<Census>;
 
-std::vector<Array> compact(Context& cx, const Shape& shape, const Formula& mask,
-                           const std::vector<Array>& arrays, Span span) {
+/// Whether the block has taken it, and nothing since then may have changed its mask.
+bool still_holds(Context& cx, const Census& census) {
+  const auto taken = std::ranges::find_if(*cx.block, [&](const ir::Stmt& stmt) {
+    return stmt.as<ir::Declare>() != nullptr && census.count.is(stmt.as<ir::Declare>()->symbol);
+  });
+  const std::span<const ir::Stmt> since(taken, cx.block->end());
+  const ir::SymbolSet stored = ir::stored_views(since);
+  const auto may_be_stored = [&](const Expr& part) {
+    const auto* view = part.type().is(TypeKind::View) ? part.as<ir::Variable>() : nullptr;
+    return view != nullptr && std::ranges::any_of(stored, [&](SymbolId other) {
+             return may_share_memory(cx, view->symbol, other);
+           });
+  };
+  const auto hides_stores = [](const Expr& part) {
+    return part.effect() == ir::Effect::Writes && part.as<ir::Atomic>() == nullptr &&
+           !part.is(Builtin::Raise);
+  };
+  return !since.empty() && !ir::contains(since, hides_stores) &&
+         !ir::contains(census.element, may_be_stored) &&
+         !ir::mentions(census.element, ir::assigned_in(since, cx.module));
+}
+
+/// Selections by one mask, as in `x[inside], y[inside]`, share it. So their lengths are one size.
+Census census_of(Context& cx, const Shape& shape, const Formula& mask, Span span) {
+  auto& known = cx.round.attachments.get<Censuses>();
+  const auto are_one = [&](const Expr& a, const Expr& b) { return are_equal(cx, a, b); };
+  for (const Census& census : known) {
+    if (still_holds(cx, census) && std::ranges::equal(census.shape, shape, are_one) &&
+        ir::same(census.element, element_at(cx, mask, census.indices)))
+      return census;
+  }
   const Pieces pieces(cx, shape, span);
   const Expr piece_count = pin(cx, "pieces", pieces.count(), {{ir::integer(0, span)}});
   const Array starts = starts_of(cx, pieces, piece_count, mask, span);
   const Expr count = cx.temporary("count", ir::int_type(), starts.at({piece_count}), span);
   cx.frame->arrays->bounds[count.as<ir::Variable>()->symbol] = {{ir::integer(0, span)}};
+  const Indices indices = any_indices(cx, shape);
+  known.push_back({shape, indices, element_at(cx, mask, indices), piece_count, starts, count});
+  return known.back();
+}
+
+}  // namespace
+
+std::vector<Array> compact(Context& cx, const Shape& shape, const Formula& mask,
+                           const std::vector<Array>& arrays, Span span) {
+  const Pieces pieces(cx, shape, span);
+  const Census census = census_of(cx, shape, mask, span);
+  const Array& starts = census.starts;
   std::vector<Array> results;
   results.reserve(arrays.size());
   for (const Array& array : arrays)
-    results.push_back(allocate(cx, "chosen", {count}, array.type, span));
+    results.push_back(allocate(cx, "chosen", {census.count}, array.type, span));
 
   const auto take = [&](const Indices& indices, const Expr& next) {
     for (std::size_t i = 0; i < arrays.size(); ++i) {
@@ -82,7 +136,7 @@ std::vector<Array> compact(Context& cx, const Shape& shape, const Formula& mask,
     }
     cx.emit(ir::Assign{next, ir::plus(next, 1)}, span);
   };
-  for_each_index(cx, {piece_count}, span, [&](const Indices& piece) {
+  for_each_index(cx, {census.pieces}, span, [&](const Indices& piece) {
     const Expr next = cx.temporary("next", ir::int_type(), starts.at(piece), span);
     ir::Block scan = cx.collect([&] {
       pieces.for_each_in(piece[0], [&](const Indices& indices) {

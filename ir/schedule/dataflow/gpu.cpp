@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/schedule/dataflow/locals.hpp"
+#include "ir/schedule/dataflow/lone_loops.hpp"
 #include "ir/schedule/dataflow/nests.hpp"
 #include "ir/schedule/dataflow/one_kernel.hpp"
 #include "ir/schedule/dataflow/placement.hpp"
@@ -77,6 +78,14 @@ class GpuPlacer : public Placer {
                                 stmt.span);
     }
     return unless_by_library(stmt, std::move(*block), assumed, draft_);
+  }
+
+  std::optional<Alternative> spread(const Stmt& loop, const Assumptions& assumed) override {
+    if (std::optional<Alternative> scan = as_scan(loop, assumed, draft_)) return scan;
+    std::optional<Alternative> loops = as_parallel_stores(loop, assumed, draft_);
+    if (!loops) loops = with_terms_ahead(loop, draft_);
+    if (loops) loops->body = place(std::move(loops->body), assumed);
+    return loops;
   }
 
   std::optional<Block> launch_once(const Stmt& stmt, const Assumptions& assumed) {

@@ -67,7 +67,31 @@ bool needs_memory(std::span<const Stmt> statements, SymbolId scalar) {
   });
 }
 
-Stmt clear(const Stmt& declaration, const Draft& draft) {
+void take_arrays(Block& block, bool repeats, const Draft& draft, Block& taken) {
+  Block kept;
+  for (Stmt& stmt : block) {
+    for (Block* nested : blocks_of(stmt)) take_arrays(*nested, true, draft, taken);
+    if (declares_array(stmt) && repeats && stmt.as<Declare>()->value->is(Builtin::LocalArray))
+      kept.push_back(clearing(stmt, draft));
+    (declares_array(stmt) ? taken : kept).push_back(std::move(stmt));
+  }
+  block = std::move(kept);
+}
+
+}  // namespace
+
+bool declares_array(const Stmt& stmt) {
+  const auto* declare = stmt.as<Declare>();
+  return declare != nullptr && declare->value && allocates(*declare->value);
+}
+
+bool declares_scalar(const Stmt& stmt) {
+  return declares_array(stmt) && std::ranges::all_of(extents_of(stmt), [](const Expr& extent) {
+           return integer_value(extent) == 1;
+         });
+}
+
+Stmt clearing(const Stmt& declaration, const Draft& draft) {
   const Span span = declaration.span;
   const std::vector<Expr> extents = extents_of(declaration);
   std::vector<Expr> subscripts;
@@ -85,30 +109,6 @@ Stmt clear(const Stmt& declaration, const Draft& draft) {
     }
   }
   return stmt;
-}
-
-void take_arrays(Block& block, bool repeats, const Draft& draft, Block& taken) {
-  Block kept;
-  for (Stmt& stmt : block) {
-    for (Block* nested : blocks_of(stmt)) take_arrays(*nested, true, draft, taken);
-    if (declares_array(stmt) && repeats && stmt.as<Declare>()->value->is(Builtin::LocalArray))
-      kept.push_back(clear(stmt, draft));
-    (declares_array(stmt) ? taken : kept).push_back(std::move(stmt));
-  }
-  block = std::move(kept);
-}
-
-}  // namespace
-
-bool declares_array(const Stmt& stmt) {
-  const auto* declare = stmt.as<Declare>();
-  return declare != nullptr && declare->value && allocates(*declare->value);
-}
-
-bool declares_scalar(const Stmt& stmt) {
-  return declares_array(stmt) && std::ranges::all_of(extents_of(stmt), [](const Expr& extent) {
-           return integer_value(extent) == 1;
-         });
 }
 
 bool can_hoist_arrays(std::span<const Stmt> statements, const Draft& draft) {

@@ -8,6 +8,9 @@ namespace pk2cpp::ir::schedule {
 bool declares_array(const Stmt& stmt);
 bool declares_scalar(const Stmt& stmt);  // An array of one element.
 
+/// Sets each element of the array that the statement declares to zero.
+Stmt clearing(const Stmt& declaration, const Draft& draft);
+
 /// Whether the shapes of the arrays that they declare are known before the statements start.
 bool can_hoist_arrays(std::span<const Stmt> statements, const Draft& draft);
 

@@ -1,13 +1,17 @@
 #include "ir/schedule/dataflow/one_kernel.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/access_path.hpp"
-#include "ir/analysis/affine.hpp"
 #include "ir/analysis/uniformity.hpp"
 #include "ir/builder.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/schedule/dataflow/barriers.hpp"
+#include "ir/schedule/dataflow/buffers.hpp"
+#include "ir/schedule/dataflow/crew_sizes.hpp"
 #include "ir/schedule/dataflow/locals.hpp"
+#include "ir/schedule/dataflow/read_ahead.hpp"
 #include "ir/schedule/updates.hpp"
 #include "ir/transforms/folding.hpp"
 
@@ -15,21 +19,18 @@ namespace pk2cpp::ir::schedule {
 namespace {
 
 constexpr std::size_t most_results_of_crew = 8;  // As in pk::Crew.
+constexpr Integer fewest_steps_for_group = 16;
 
 /// Thrown where a statement does not suit the crew.
 struct Unsuitable {};
 
-/// The accesses to arrays since the last barrier.
-struct Pending {
-  Effects by_all;
-  Effects by_leader;
-
-  void add(const Pending& other) {
-    for (Effects Pending::*side : {&Pending::by_all, &Pending::by_leader}) {
-      const std::vector<Access>& more = (other.*side).accesses;
-      (this->*side).accesses.insert((this->*side).accesses.end(), more.begin(), more.end());
-    }
-  }
+/// The threads that run the statements at hand: the whole crew, or one group of it.
+struct Members {
+  Expr crew;
+  bool is_group = false;
+  SymbolSet atomic = {};    // The views that other groups update too.
+  SymbolSet partials = {};  // The group's results, which its leader holds.
+  Pending pending = {};
 };
 
 /// Every thread follows the control flow and has its own copy of each number. They share the wide
@@ -43,14 +44,16 @@ class CrewScheduler {
         scalars_(scalars),
         width_(width),
         draft_(draft),
-        crew_(draft.variable(draft.module.add_temporary("crew", TeamType{}, span_))) {}
+        members_{draft.variable(draft.module.add_temporary("crew", TeamType{}, span_))},
+        changing_(effects_.assigned),
+        sizes_(loop, draft) {}
 
   Alternative run(const Assumptions& assumed) {
-    if (effects_.opaque || effects_.jumps) throw Unsuitable{};
+    Block loop = {loop_};
+    if (effects_.jumps || has_unknown_effects(loop)) throw Unsuitable{};
     Block body;
     Block stores;
     Block fetches;
-    Block loop = {loop_};
     for (const SymbolId id : effects_.assigned) {
       if (!effects_.declared.contains(id))
         substitute(loop, id, copy_variable(id, body, stores, fetches));
@@ -59,32 +62,39 @@ class CrewScheduler {
       if (effects_.touches(id)) copy_scalar(id, body, stores);
     }
     append(body, convert(std::move(loop), assumed));
-    if (nests_ == 0) throw Unsuitable{};
+    if (sizes_.is_empty()) throw Unsuitable{};
     if (!stores.empty()) append(body, {barrier(), by_leader(std::move(stores))});
 
-    const Expr points =
-        points_.size() == 1 ? points_[0] : intrinsic(Builtin::Max, int_type(), span_, points_);
-    const Expr steps = integer_value(steps_) ? integer(*integer_value(steps_) / nests_, span_)
-                                             : quotient(steps_, integer(nests_, span_));
-    before_.push_back(run_by(Schedule::OneKernel, Level::Launch, {draft_.space, points},
-                             {crew_.as<Variable>()->symbol}, std::move(body), span_, {},
+    before_.push_back(run_by(Schedule::OneKernel, Level::Launch,
+                             {draft_.space, sizes_.most_threads(), sizes_.mean_operations()},
+                             {members_.crew.as<Variable>()->symbol}, std::move(body), span_, {},
                              draft_.label({&loop_, 1})));
     append(before_, std::move(fetches));
     draft_.remark(
         span_,
         "ran this loop as one kernel, with barriers in place of launches, if its arrays are small");
-    return {intrinsic(Builtin::SuitsOneKernel, bool_type(), span_, {draft_.space, points, steps}),
+    return {intrinsic(Builtin::SuitsOneKernel, bool_type(), span_,
+                      {draft_.space, sizes_.most_threads(), sizes_.mean_steps()}),
             std::move(before_)};
   }
 
  private:
-  // ---- Numbers ----
+  bool has_unknown_effects(Block block) const {
+    rewrite_blocks(block, [&](Block& nested) {
+      std::erase_if(nested, [&](const Stmt& stmt) { return rebinds(stmt, draft_.module); });
+    });
+    return effects_of(block, draft_.module).opaque.has_value();
+  }
 
-  /// For one of the host's, which gets the final value back.
+  // ---- Variables ----
+
+  /// For one of the host's, which gets the final value of a number back.
   Expr copy_variable(SymbolId id, Block& body, Block& stores, Block& fetches) {
     const Symbol symbol = draft_.module[id];
+    Expr own = draft_.variable(*changing_.insert(draft_.module.add(symbol)).first);
+    body.push_back({Declare{own.as<Variable>()->symbol, draft_.variable(id)}, span_});
+    if (symbol.type.is(TypeKind::View)) return own;
     if (!symbol.type.is(TypeKind::Number)) throw Unsuitable{};
-    Expr own = Builder(draft_.module, &body).temporary(symbol.name, draft_.variable(id));
     const Type type = Type::view(symbol.type.scalar(), 1);
     const Expr array =
         Builder(draft_.module, &before_)
@@ -105,6 +115,7 @@ class CrewScheduler {
     const Expr place = element(array, std::vector(array.type().rank(), integer(0, span_)));
     const Expr own = Builder(draft_.module, &body).temporary(draft_.module[id].name, place);
     numbers_.emplace(id, own);
+    changing_.insert(own.as<Variable>()->symbol);
     if (effects_.writes(id)) stores.push_back({Assign{place, own}, span_});
   }
 
@@ -124,31 +135,26 @@ class CrewScheduler {
   // ---- Barriers ----
 
   Stmt barrier() {
-    pending_ = {};
-    return {Evaluate{intrinsic(Builtin::CrewBarrier, {}, span_, {crew_})}, span_};
+    members_.pending = {};
+    return {Evaluate{intrinsic(Builtin::CrewBarrier, {}, span_, {members_.crew})}, span_};
   }
 
   Stmt by_leader(Block body) const {
     const Span span = body[0].span;
-    return only_if(intrinsic(Builtin::LeadsCrew, bool_type(), span, {crew_}), std::move(body),
-                   span);
+    return only_if(intrinsic(Builtin::LeadsCrew, bool_type(), span, {members_.crew}),
+                   std::move(body), span);
   }
 
   /// Notes the accesses of `work`, after a barrier if it must wait for earlier ones.
-  void wait_for(const Block& work, bool is_leaders, Block& block) {
+  void wait_for(const Block& work, Runner runner, const Assumptions& assumed, Block& block) {
     Effects effects = effects_of(work, draft_.module);
-    std::erase_if(effects.accesses, [](const Access& access) { return access.subscripts.empty(); });
-    const auto meets = [&](const Effects& earlier) {
-      return disturbs(effects, earlier, draft_.module) || disturbs(earlier, effects, draft_.module);
-    };
-    if (meets(pending_.by_all) || (!is_leaders && meets(pending_.by_leader)))
+    if (members_.pending.holds_up(effects, runner, changing_, assumed, draft_.module))
       block.push_back(barrier());
-    pending_.add(is_leaders ? Pending{{}, effects} : Pending{effects, {}});
+    members_.pending.add(std::move(effects), runner);
   }
 
   void wait_for_all(Block& block) {
-    if (!pending_.by_all.accesses.empty() || !pending_.by_leader.accesses.empty())
-      block.push_back(barrier());
+    if (!members_.pending.is_empty()) block.push_back(barrier());
   }
 
   // ---- Statements ----
@@ -164,7 +170,7 @@ class CrewScheduler {
                  (stmt.as<If>() != nullptr && !is_alone(stmt))) {
         follow(std::move(stmt), assumed, result);
       } else {
-        run_alone(std::move(stmt), result);
+        run_alone(std::move(stmt), assumed, result);
       }
     }
     return result;
@@ -178,12 +184,14 @@ class CrewScheduler {
       const SymbolId number =
           draft_.module.add_temporary(symbol.name, symbol.type.element(), stmt.span);
       numbers_.insert_or_assign(id, draft_.variable(number));
+      changing_.insert(number);
       return {{Declare{number, zero(symbol.type.element(), stmt.span)}, stmt.span}};
     }
     const auto measures_it = [&](const Expr& part) {
       return (part.is(Builtin::Extent) || part.is(Builtin::Size)) && part[0].is(id);
     };
-    if (contains({&loop_, 1}, measures_it) || !enlarge_array(stmt, around_, effects_))
+    if (members_.is_group || contains({&loop_, 1}, measures_it) ||
+        !enlarge_array(stmt, around_, effects_))
       throw Unsuitable{};
     Block nested = {only_if(boolean(true, stmt.span), {stmt}, stmt.span)};
     append(before_, hoist_arrays(nested, {}, draft_));
@@ -193,30 +201,39 @@ class CrewScheduler {
   /// With its updates plain, and its arrays of one element as numbers.
   Block for_one_thread(Stmt stmt) const {
     Block block = {std::move(stmt)};
-    make_updates_plain(block);
+    make_updates_plain(block, members_.atomic);
     scalars_to_variables(block, draft_);
     if (has_statement(block, declares_array)) throw Unsuitable{};
     return with_numbers(std::move(block));
   }
 
+  Runner runner_of(const Block& work) const {
+    return !stored_views(work).empty() || mentions(work, members_.partials) ? Runner::Leader
+                                                                            : Runner::All;
+  }
+
   /// Whether it can be left to the leader, or else be repeated by all.
   bool is_alone(const Stmt& stmt) const {
     const Block block = for_one_thread(stmt);
-    const Effects effects = effects_of(block, draft_.module);
-    return !effects.jumps && (stored_views(block).empty() ||
+    Effects effects = effects_of(block, draft_.module);
+    effects.declared.insert(members_.partials.begin(), members_.partials.end());
+    return !effects.jumps && (runner_of(block) == Runner::All ||
                               std::ranges::includes(effects.declared, effects.assigned));
   }
 
-  void run_alone(Stmt stmt, Block& block) {
+  void run_alone(Stmt stmt, const Assumptions& assumed, Block& block) {
     if (stmt.as<Break>() != nullptr || stmt.as<Continue>() != nullptr) {
       wait_for_all(block);
       return block.push_back(std::move(stmt));
     }
     if (!is_alone(stmt)) throw Unsuitable{};
     Block work = for_one_thread(std::move(stmt));
-    const bool stores = !stored_views(work).empty();
-    wait_for(work, stores, block);
-    append(block, stores ? Block{by_leader(std::move(work))} : std::move(work));
+    const Runner runner = runner_of(work);
+    wait_for(work, runner, assumed, block);
+    if (!members_.is_group) sizes_.add_alone(work, around_);
+    if (runner == Runner::All) return append(block, std::move(work));
+    read_ahead(work);
+    block.push_back(by_leader(std::move(work)));
   }
 
   void follow(Stmt stmt, const Assumptions& assumed, Block& block) {
@@ -227,48 +244,54 @@ class CrewScheduler {
     }
     const bool repeats = stmt.as<If>() == nullptr;
     if (repeats) wait_for_all(block);
-    wait_for(header, false, block);
-    const Pending at_start = pending_;
-    Pending at_end = pending_;
+    wait_for(header, Runner::All, assumed, block);
+    const Pending at_start = members_.pending;
+    Pending at_end = members_.pending;
     if (const auto* loop = stmt.as<For>()) around_.push_back(loop);
     for_each_block(stmt, assumed, [&](Block& nested, const Assumptions& inside) {
-      pending_ = at_start;
+      members_.pending = at_start;
       nested = convert(std::move(nested), inside);
       if (repeats) wait_for_all(nested);
-      at_end.add(pending_);
+      at_end.add(members_.pending);
     });
     if (stmt.as<For>() != nullptr) around_.pop_back();
-    pending_ = std::move(at_end);
+    members_.pending = std::move(at_end);
     block.push_back(std::move(stmt));
   }
+
+  void read_ahead(Block& work) const {
+    if (!members_.is_group && !around_.empty())
+      read_next_step_ahead(work, *around_.back(), effects_, draft_);
+  }
+
+  // ---- Wide loops ----
+
+  /// A nest, and those who take its points.
+  struct Shared {
+    Nest nest;
+    Expr takers;
+  };
 
   void share(const Stmt& stmt, const Assumptions& assumed, Block& block) {
     Reduction reduction =
         as_reduction(stmt, Partials::PerLane, assumed, draft_)
             .value_or(Reduction{*stmt.as<For>(), {}, {}, {}, {}, assumed.carried(stmt).updated});
-    For& loop = reduction.loop;
-    count_by_one(loop, draft_);
-    make_updates_plain(loop.body, reduction.colliding);
-    scalars_to_variables(loop.body, draft_);
+    count_by_one(reduction.loop, draft_);
+    reduction.colliding.insert(members_.atomic.begin(), members_.atomic.end());
     const auto is_number = [&](SymbolId view) { return numbers_.contains(view); };
-    if (has_statement(loop.body, declares_array) ||
-        std::ranges::any_of(stored_views(loop.body), is_number) ||
-        reduction.accumulators.size() > most_results_of_crew)
+    if (std::ranges::any_of(stored_views(reduction.loop.body), is_number) ||
+        reduction.accumulators.size() > most_results_of_crew ||
+        mentions({&stmt, 1}, members_.partials))
       throw Unsuitable{};
-    const Block whole = with_numbers({{std::move(loop), stmt.span}});
-    const For& outer = *whole[0].as<For>();
+    const Stmt whole = with_numbers({{reduction.loop, stmt.span}})[0];
     // A thread that comes late would see other bounds.
-    if (mentions(plus(outer.start, outer.stop), stored_views(whole))) throw Unsuitable{};
-    Nest nest{{{outer.index, outer.start, outer.stop, outer.step}},
-              outer.body,
-              reduction.accumulators,
-              {},
-              stmt.span};
-    absorb_inner_loops(nest, draft_);
-    measure(nest);
+    if (mentions(plus(whole.as<For>()->start, whole.as<For>()->stop), stored_views({&whole, 1})))
+      throw Unsuitable{};
 
-    wait_for(whole, false, block);
+    wait_for({whole}, Runner::All, assumed, block);
     append(block, std::move(reduction.before));
+    std::optional<Shared> shared = among_groups(whole, reduction, assumed);
+    auto [nest, takers] = shared ? std::move(*shared) : among_threads(whole, reduction);
     Range points = nest.ranges[0];
     if (nest.ranges.size() > 1) {
       points = {draft_.new_index("point", stmt.span), integer(0, stmt.span), nest.size(),
@@ -277,73 +300,72 @@ class CrewScheduler {
       nest.body.insert(nest.body.begin(), indices.begin(), indices.end());
       drop_unused(nest.body);
     }
-    block.push_back(run_by(Schedule::Crew, Level::TeamThread, {crew_, points.start, points.stop},
+    block.push_back(run_by(Schedule::Crew, Level::TeamThread, {takers, points.start, points.stop},
                            {points.index}, std::move(nest.body), stmt.span, nest.accumulators));
-    if (!nest.accumulators.empty()) pending_ = {};
-    for (Stmt& update : reduction.after) run_alone(std::move(update), block);
+    if (!nest.accumulators.empty()) members_.pending = {};
+    for (Stmt& update : reduction.after) run_alone(std::move(update), assumed, block);
   }
 
-  // ---- Sizes ----
+  Nest nest_of(const Stmt& stmt, const Reduction& reduction) const {
+    const For& loop = *stmt.as<For>();
+    Nest nest{{{loop.index, loop.start, loop.stop, loop.step}},
+              loop.body,
+              reduction.accumulators,
+              {},
+              stmt.span};
+    absorb_inner_loops(nest, draft_);
+    return nest;
+  }
 
-  /// The most iterations that a range has, or else the length of an axis along which it runs.
-  std::pair<Expr, bool> longest(const Range& range, const Block& body,
-                                const std::vector<const For*>& around) const {
-    const bool descends = integer_value(range.step).value_or(1) < 0;
-    const Expr length = descends ? minus(range.start, range.stop) : minus(range.stop, range.start);
-    const std::optional<Expr> most = extreme(to_expr(affine_of(length), span_), around, true);
-    if (most && is_known(*most)) return {*most, true};
-    for (const Access& access : effects_of(body, draft_.module).accesses) {
-      for (std::size_t axis = 0; axis < access.subscripts.size(); ++axis) {
-        if (mentions(access.subscripts[axis], range.index) &&
-            is_known(draft_.variable(access.container)))
-          return {extent_of(draft_.variable(access.container), static_cast<int>(axis)), false};
-      }
+  Shared among_threads(Stmt stmt, const Reduction& reduction) {
+    Block& body = stmt.as<For>()->body;
+    make_updates_plain(body, reduction.colliding);
+    scalars_to_variables(body, draft_);
+    if (has_statement(body, declares_array)) throw Unsuitable{};
+    Nest nest = nest_of(stmt, reduction);
+    if (!members_.is_group) {
+      const std::optional<CrewSizes::Size> size = sizes_.of(nest, around_);
+      if (!size) throw Unsuitable{};
+      sizes_.add(nest, *size, integer(1, span_));
     }
-    throw Unsuitable{};
+    read_ahead(nest.body);
+    return {std::move(nest), members_.crew};
   }
 
-  /// Whether the host can evaluate it before the kernel.
-  bool is_known(const Expr& expr) const {
-    return effects_.leaves_alone(expr) && !contains(expr, [&](const Expr& part) {
-             const auto* variable = part.as<Variable>();
-             return variable != nullptr && !mentions({&loop_, 1}, variable->symbol);
-           });
-  }
+  /// For points that hold wide loops of their own: a group runs each as the crew runs the whole.
+  std::optional<Shared> among_groups(const Stmt& stmt, const Reduction& reduction,
+                                     Assumptions assumed) {
+    if (members_.is_group) return std::nullopt;
+    Nest nest = nest_of(stmt, reduction);
+    for (const Range& range : nest.ranges)
+      assumed = assumed.inside({range.index, range.start, range.stop, range.step, {}});
+    const std::optional<CrewSizes::Size> size = sizes_.of(nest, around_);
+    const auto has_more = [&](const Stmt& one) { return width_.holds_wide_loop(one, assumed); };
+    if (!size || std::ranges::none_of(nest.body, has_more) ||
+        integer_value(size->steps).value_or(fewest_steps_for_group) < fewest_steps_for_group)
+      return std::nullopt;
 
-  Expr steps_in(const Block& body, const Expr& points, std::vector<const For*> around) const {
-    Expr steps = integer(0, span_);
-    for (const Stmt& stmt : body) {
-      Expr trips = integer(stmt.as<While>() != nullptr ? 16 : 1, span_);
-      const auto* loop = stmt.as<For>();
-      if (loop != nullptr) {
-        const auto [most, is_bound] =
-            longest({loop->index, loop->start, loop->stop, loop->step}, loop->body, around);
-        // As the rows of a sparse matrix do, the points may divide an array between them.
-        trips = is_bound ? most : quotient(most, larger(points, integer(1, span_)));
-        around.push_back(loop);
-      }
-      for (const Block* nested : blocks_of(stmt)) {
-        const Expr inner = steps_in(*nested, points, around);
-        steps = plus(steps, stmt.as<If>() != nullptr ? inner : times(trips, plus(inner, 1)));
-      }
-      if (loop != nullptr) around.pop_back();
+    const Expr chosen =
+        intrinsic(Builtin::GroupWidth, int_type(), span_, {draft_.space, size->steps});
+    const SymbolId width = draft_.new_index("width", span_);
+    const std::vector<Expr> division = {members_.crew, draft_.variable(width)};
+    Members group{intrinsic(Builtin::CrewGroup, TeamType{}, span_, division), true,
+                  reduction.colliding};
+    for (const Accumulator& partial : nest.accumulators) group.partials.insert(partial.symbol);
+    Members all = std::exchange(members_, std::move(group));
+    const std::size_t depth = around_.size();
+    std::optional<Block> body;
+    try {
+      body = convert(nest.body, assumed);
+    } catch (const Unsuitable&) {
+      around_.resize(depth);
     }
-    return steps;
-  }
-
-  void measure(const Nest& nest) {
-    Expr points = integer(1, span_);
-    std::vector<For> loops;
-    for (const Range& range : nest.ranges) {
-      points = times(points, longest(range, nest.body, around_).first);
-      loops.push_back({range.index, range.start, range.stop, range.step, {}});
-    }
-    std::vector<const For*> around = around_;
-    for (const For& loop : loops) around.push_back(&loop);
-    steps_ = plus(steps_, steps_in(nest.body, points, around));
-    ++nests_;
-    if (std::ranges::none_of(points_, [&](const Expr& other) { return same(other, points); }))
-      points_.push_back(points);
+    members_ = std::move(all);
+    if (!body) return std::nullopt;
+    sizes_.add(nest, *size, chosen);
+    before_.push_back({Declare{width, chosen}, span_});
+    nest.body = std::move(*body);
+    return Shared{std::move(nest), intrinsic(Builtin::CrewGroups, TeamType{}, span_, division)};
   }
 
   const Stmt& loop_;
@@ -352,14 +374,12 @@ class CrewScheduler {
   const SymbolSet& scalars_;
   const Width& width_;
   const Draft& draft_;
-  Expr crew_;
+  Members members_;
   Block before_;          // The host's allocations.
   Substitution numbers_;  // The variables that stand for arrays of one element.
-  Pending pending_;
+  SymbolSet changing_;    // The variables that the kernel assigns.
   std::vector<const For*> around_;
-  std::vector<Expr> points_;
-  Expr steps_ = integer(0, span_);
-  int nests_ = 0;
+  CrewSizes sizes_;
 };
 
 }  // namespace
@@ -367,8 +387,13 @@ class CrewScheduler {
 std::optional<Alternative> as_one_kernel(const Stmt& loop, const SymbolSet& scalars,
                                          const Width& width, const Assumptions& assumed,
                                          const Draft& draft) {
+  std::optional<Buffered> buffered = with_buffers(cloned(loop, draft.module), draft);
+  if (!buffered) return std::nullopt;
   try {
-    return CrewScheduler(cloned(loop, draft.module), scalars, width, draft).run(assumed);
+    Alternative kernel = CrewScheduler(buffered->loop, scalars, width, draft).run(assumed);
+    append(buffered->before, std::move(kernel.body));
+    append(buffered->before, std::move(buffered->after));
+    return Alternative{kernel.guard, std::move(buffered->before)};
   } catch (const Unsuitable&) {
     return std::nullopt;
   }

@@ -1,7 +1,7 @@
 // Dividing a program between the host and a space whose memory the host may not reach.
 #pragma once
 
-#include "ir/schedule/loops.hpp"
+#include "ir/schedule/nest.hpp"
 
 namespace pk2cpp::ir::schedule {
 
@@ -23,6 +23,11 @@ class Placer {
 
   /// For a For or a While that is wide, or holds a loop that is. Nothing leaves it to the host.
   virtual std::optional<Block> launch(const Stmt& loop, const Assumptions& assumed) = 0;
+
+  /// For a statement that one worker would run: a way to share its work, already placed.
+  virtual std::optional<Alternative> spread(const Stmt& /*stmt*/, const Assumptions& /*assumed*/) {
+    return std::nullopt;
+  }
 
   bool holds_wide_loop(const Stmt& stmt, const Assumptions& assumed) const;
 

@@ -7,7 +7,7 @@
 #include "frontend/lower/calls.hpp"
 #include "frontend/lower/modules.hpp"
 #include "frontend/lower/names.hpp"
-#include "frontend/lower/whole/array.hpp"
+#include "frontend/lower/whole/stores.hpp"
 #include "frontend/state/array_function.hpp"
 
 namespace pk2cpp::frontend::numpy {
@@ -65,6 +65,20 @@ Catalogue::Handler by_library(Builtin builtin) {
   };
 }
 
+/// As np.add.at, for a vector of indices that is known to fit a vector. It reads them only once.
+Value add_at(Invocation& call) {
+  Context& cx = call.cx;
+  const Values& given = call.variadic(3, 3);
+  const whole::Array totals = whole::array_of(cx, given[0]);
+  const whole::Array indices =
+      whole::converted(cx, whole::array_of(cx, given[1]), Type::number(Scalar::Int64));
+  whole::Array places = whole::rearranged(
+      totals, indices.shape, [indices](const Indices& at) { return Indices{indices.at(at)}; });
+  places.kind = whole::Array::Kind::Gathered;
+  whole::accumulate(cx, places, given[2], ir::AtomicOp::Add, call.span());
+  return none(call.span());
+}
+
 Value follow_recipe(Invocation& call, const std::string& name) {
   Context& cx = call.cx;
   const Value function =
@@ -79,6 +93,7 @@ void add_recipes(Catalogue& catalogue) {
   add_substitutes(catalogue);
   catalogue.add_for_array_functions({"np._library_cholesky"}, by_library(Builtin::LibraryCholesky));
   catalogue.add_for_array_functions({"np._library_solve"}, by_library(Builtin::LibrarySolve));
+  catalogue.add_for_array_functions({"np._add_at"}, add_at);
   constexpr std::string_view start = "\ndef ";
   for (std::size_t at = recipes_text.find(start); at != std::string_view::npos;
        at = recipes_text.find(start, at)) {

@@ -317,7 +317,9 @@ def cov(m: Array, *, rowvar: bool = True, ddof: int = 1) -> Array:
     rows = m if rowvar else m.T
     wide = rows.astype(np.result_type(m, np.float64))
     centred = wide - np.mean(wide, axis=-1, keepdims=True)
-    return np.squeeze(centred @ np.conj(centred.T) / max(rows.shape[-1] - ddof, 0))
+    products = centred @ np.conj(centred.T)
+    products /= max(rows.shape[-1] - ddof, 0)
+    return np.squeeze(products)
 
 
 def average(a: Array, axis: Any = None, weights: Any = None) -> Array:
@@ -435,27 +437,23 @@ def cumsum(a: Array, axis: Any = None, dtype: Any = None) -> Array:
 
 
 def cumprod(a: Array, axis: Any = None, dtype: Any = None) -> Array:
-    products = _for_scan(a, axis, dtype)
-    rows = np.moveaxis(products, 0 if axis is None else axis, 0)
-    for i in range(1, len(rows)):
-        rows[i] *= rows[i - 1]
-    return products
+    return _running(np.multiply, _for_scan(a, axis, dtype), 0 if axis is None else axis)
 
 
-def _running(choose: Any, array: Array, axis: Any) -> Array:
-    extremes = array.copy()
-    rows = np.moveaxis(extremes, axis, 0)
+def _running(combine: Any, values: Array, axis: Any) -> Array:
+    """Changes `values`, and gives them back."""
+    rows = np.moveaxis(values, axis, 0)
     for i in range(1, len(rows)):
-        rows[i] = choose(rows[i - 1], rows[i])
-    return extremes
+        rows[i] = combine(rows[i - 1], rows[i])
+    return values
 
 
 def maximum_accumulate(array: Array, axis: Any = 0) -> Array:
-    return _running(np.maximum, array, axis)
+    return _running(np.maximum, array.copy(), axis)
 
 
 def minimum_accumulate(array: Array, axis: Any = 0) -> Array:
-    return _running(np.minimum, array, axis)
+    return _running(np.minimum, array.copy(), axis)
 
 
 def bincount(x: Array, weights: Any = None, minlength: int = 0) -> Array:
@@ -543,7 +541,8 @@ def histogram(
     counts = np.zeros(len(edges) - 1, np.int64 if weights is None else weights.dtype)
     is_inside = (values >= edges[0]) & (values <= edges[-1])
     shares = np.where(is_inside, 1 if weights is None else weights.reshape(-1), 0)
-    np.add.at(counts, np.clip(positions, 0, len(counts) - 1), shares)
+    if len(counts) > 0:
+        np._add_at(counts, np.clip(positions, 0, len(counts) - 1), shares)  # type: ignore[attr-defined]
     if density:
         return counts / _differences(edges).astype(np.float64) / np.sum(counts), edges
     return counts, edges

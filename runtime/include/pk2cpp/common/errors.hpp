@@ -67,6 +67,24 @@ inline void require_success(cudaError_t status) {
   if (status != cudaSuccess) raise("RuntimeError", cudaGetErrorString(status));
 }
 
+/// Makes a device current for a while. Other libraries in the process have a current one too.
+class OnDevice {
+ public:
+  explicit OnDevice(int device) : device_(device) {
+    require_success(cudaGetDevice(&before_));
+    if (device_ != before_) require_success(cudaSetDevice(device_));
+  }
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() {
+    if (device_ != before_) cudaSetDevice(before_);
+  }
+
+ private:
+  int device_;
+  int before_ = 0;
+};
+
 }  // namespace detail
 #endif
 

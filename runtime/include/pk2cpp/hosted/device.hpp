@@ -8,25 +8,8 @@
 
 namespace pk2cpp::hosted::device {
 
+using detail::OnDevice;
 using detail::require_success;
-
-/// Makes a device current for a while. Other libraries in the process have a current one too.
-class Use {
- public:
-  explicit Use(int device) : device_(device) {
-    require_success(cudaGetDevice(&before_));
-    if (device_ != before_) require_success(cudaSetDevice(device_));
-  }
-  Use(const Use&) = delete;
-  Use& operator=(const Use&) = delete;
-  ~Use() {
-    if (device_ != before_) cudaSetDevice(before_);
-  }
-
- private:
-  int device_;
-  int before_ = 0;
-};
 
 /// Kokkos would abort where this raises.
 inline void require_present(int device) {
@@ -46,7 +29,7 @@ inline void resolve(int* device) {
 
 inline void make_instance(int device, void* given, pk2cpp_state* instance) {
   auto* stream = static_cast<cudaStream_t>(given);
-  const Use use(device);
+  const OnDevice current(device);
   const bool is_default = stream == nullptr && device == Kokkos::Cuda().cuda_device();
   if (stream == nullptr && !is_default) require_success(cudaStreamCreate(&stream));
   *instance = {is_default ? new Kokkos::Cuda() : new Kokkos::Cuda(stream),
@@ -57,7 +40,7 @@ inline void order(void* instance, void* given, bool stream_first) {
   const auto& space = *static_cast<const Kokkos::Cuda*>(instance);
   auto* const other = static_cast<cudaStream_t>(given);
   if (other == space.cuda_stream()) return;
-  const Use use(space.cuda_device());
+  const OnDevice current(space.cuda_device());
   cudaEvent_t event = nullptr;
   require_success(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   cudaError_t status = cudaEventRecord(event, stream_first ? other : space.cuda_stream());
@@ -68,12 +51,12 @@ inline void order(void* instance, void* given, bool stream_first) {
 }
 
 inline void synchronize(int device) {
-  const Use use(device);
+  const OnDevice current(device);
   require_success(cudaDeviceSynchronize());
 }
 
 inline void allocate(int device, std::size_t bytes, void** memory) {
-  const Use use(device);
+  const OnDevice current(device);
   const cudaError_t status = cudaMalloc(memory, std::max<std::size_t>(bytes, 1));
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();  // Else Kokkos would find it at the next launch.
@@ -85,7 +68,7 @@ inline void allocate(int device, std::size_t bytes, void** memory) {
 inline void release(void* memory) { require_success(cudaFree(memory)); }
 
 inline void copy(int device, void* to, const void* from, std::size_t bytes) {
-  const Use use(device);
+  const OnDevice current(device);
   require_success(cudaDeviceSynchronize());
   const bool is_noted = from != nullptr && profile::is_on();
   if (is_noted) profile::note(pk2cpp_copy, "copy", bytes);

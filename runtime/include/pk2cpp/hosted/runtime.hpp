@@ -190,9 +190,9 @@ void launch(pk2cpp_kernel kernel, pk2cpp_call* call) {
   if (call->may_be_interrupted && !shared->forked) allowed.emplace(kernel, call->may_hold_locks);
   with_kokkos([&] {
 #ifdef KOKKOS_ENABLE_CUDA
-    std::optional<device::Use> use;
+    std::optional<detail::OnDevice> current;
     if (const auto* space = static_cast<const Kokkos::Cuda*>(call->policy.instance))
-      use.emplace(space->cuda_device());
+      current.emplace(space->cuda_device());
 #endif
     kernel(call);
   });

@@ -100,11 +100,15 @@ struct Parts {
     for (auto& item : items) item = Reducer::identity();
   }
 
+  template <int Left = Count>
   auto total() {
-    for (int half = Count / 2; half > 0; half /= 2) {
-      for (int way = 0; way < half; ++way) Reducer::fold(items[way], items[way + half]);
+    if constexpr (Left == 1) {
+      return items[0];
+    } else {
+      PK2CPP_VECTORIZE
+      for (int way = 0; way < Left / 2; ++way) Reducer::fold(items[way], items[way + Left / 2]);
+      return total<Left / 2>();
     }
-    return items[0];
   }
 };
 
@@ -156,16 +160,21 @@ template <class Body, class... Reducers>
 void in_lanes(Index start, Index stop, const Body& body, const Reducers&... reducers) {
   constexpr int ways = 16;
   Index i = start;
+  const auto run_rest = [&] {
+    for (; i < stop; ++i) body(i, reducers.reference()...);
+  };
   const auto run_whole = [&](auto... parts) {
     for (; stop - i >= ways; i += ways) {
       PK2CPP_VECTORIZE
       PK2CPP_KEEP_ROLLED
       for (int way = 0; way < ways; ++way) body(i + way, parts.items[way]...);
     }
+    // The last few steps need not wait for the totals.
+    run_rest();
     (Reducers::fold(reducers.reference(), parts.total()), ...);
   };
-  if (stop - i >= ways) run_whole(detail::shares::Parts<Reducers, ways>()...);
-  for (; i < stop; ++i) body(i, reducers.reference()...);
+  if (stop - i >= ways) return run_whole(detail::shares::Parts<Reducers, ways>()...);
+  run_rest();
 }
 
 /// How many rows of each of these views stay in the cache together, from one launch to the next.

@@ -19,26 +19,23 @@ class CudaLibrary {
 
   bool is_present() const { return library_.has(prefix_ + "Create" + suffix_); }
 
-  /// In the space's stream.
+  /// In the space's stream. The routine's name lacks only its prefix and its type's letter.
   template <class... Arguments>
   void call(const Kokkos::Cuda& space, char letter, const char* routine, Arguments... arguments) {
     const std::lock_guard lock(mutex_);
-    int before = 0;
-    require_success(cudaGetDevice(&before));
-    require_success(cudaSetDevice(space.cuda_device()));
+    const OnDevice current(space.cuda_device());
     void*& handle = handles_[space.cuda_stream()];
     if (handle == nullptr) {
-      run("Create", &handle);
-      run("SetStream", handle, space.cuda_stream());
+      run("Create" + suffix_, &handle);
+      run("SetStream" + suffix_, handle, space.cuda_stream());
     }
     run(static_cast<char>(std::toupper(letter)) + std::string(routine), handle, arguments...);
-    require_success(cudaSetDevice(before));
   }
 
  private:
   template <class... Arguments>
   void run(const std::string& routine, Arguments... arguments) const {
-    const int status = library_.call<int>(prefix_ + routine + suffix_, arguments...);
+    const int status = library_.call<int>(prefix_ + routine, arguments...);
     if (status != 0)
       raise("RuntimeError", prefix_ + routine + " failed with status " + std::to_string(status));
   }
@@ -60,7 +57,7 @@ class OnCuda {
       return false;
     const Factor left(a);
     const Factor right(b);
-    products().call(space_, c.letter, "gemm", int{left.is_transposed}, int{right.is_transposed},
+    products().call(space_, c.letter, "gemm_v2", int{left.is_transposed}, int{right.is_transposed},
                     static_cast<int>(c.rows), static_cast<int>(c.columns),
                     static_cast<int>(a.columns), alpha, a.data, left.pitch, b.data, right.pitch,
                     beta, c.data, c.pitch());
@@ -68,15 +65,20 @@ class OnCuda {
   }
 
   Index factor_upper(const Matrix& a) const {
-    if (a.rows < fewest_rows || !solvers().is_present()) return left_undone;
-    constexpr int upper = 1;
+    if (a.rows < fewest_rows || !solvers().is_present() || !products().is_present())
+      return left_undone;
+    // cuSOLVER factors a lower triangle in half the time.
+    constexpr int lower = 0;
     const int n = static_cast<int>(a.rows);
+    const auto flipped = empty_array<char>(space_, "flipped", a.rows * a.rows * a.item);
+    transpose(a.letter, n, a.data, a.pitch(), flipped.data(), n);
     int length = 0;
-    solvers().call(space_, a.letter, "potrf_bufferSize", upper, n, a.data, a.pitch(), &length);
+    solvers().call(space_, a.letter, "potrf_bufferSize", lower, n, flipped.data(), n, &length);
     const auto work = empty_array<char>(space_, "work", length * a.item);
     const auto info = empty_array<int>(space_, "info", 1);
-    solvers().call(space_, a.letter, "potrf", upper, n, a.data, a.pitch(), work.data(), length,
+    solvers().call(space_, a.letter, "potrf", lower, n, flipped.data(), n, work.data(), length,
                    info.data());
+    transpose(a.letter, n, flipped.data(), n, a.data, a.pitch());
     return fetched(info.data(), 1)[0] == 0 ? 1 : 0;
   }
 
@@ -113,6 +115,19 @@ class OnCuda {
     static CudaLibrary library("libcusolver.so." + std::to_string(std::max(release - 1, 11)),
                                "cusolverDn", "");
     return library;
+  }
+
+  void transpose(char letter, int n, const char* from, int from_pitch, char* to,
+                 int to_pitch) const {
+    constexpr int untransposed = 0;
+    constexpr int transposed = 1;
+    alignas(16) const float single_one[2] = {1, 0};
+    alignas(16) const double double_one[2] = {1, 0};
+    alignas(16) const double zero[2] = {0, 0};
+    const void* one = double_one;
+    if (letter == 's' || letter == 'c') one = single_one;
+    products().call(space_, letter, "geam", transposed, untransposed, n, n, one, from, from_pitch,
+                    zero, to, to_pitch, to, to_pitch);
   }
 
   std::vector<int> fetched(const int* numbers, int count) const {

@@ -2,24 +2,28 @@
 // each other at barriers where the launches would have ended.
 #pragma once
 
-#include <atomic>
-
 #include <pk2cpp/kernels/reducers.hpp>
+#include <pk2cpp/schedules/dataflow/groups.hpp>
 #include <pk2cpp/schedules/dataflow/local_arrays.hpp>
 #include <pk2cpp/schedules/teams.hpp>
 
 namespace pk2cpp {
 namespace detail::crews {
 
-/// What a team tells the others. The first one also counts their arrivals at barriers.
+/// Room for one partial result.
 struct alignas(16) Slot {
   unsigned words[4];
 };
 
 inline constexpr int most_results = 8;  // Of one loop.
 
-/// A barrier within one team is cheaper by about as much as so many more rounds cost.
-inline constexpr Index rounds_in_one_team = 8;
+/// A round gives each thread one point of a loop.
+inline constexpr Index most_rounds = 8;
+
+/// One team has cheap barriers, and its L1 cache outlasts them. That is worth some more rounds.
+inline bool suits_one_team(Index rounds, Index operations) {
+  return rounds <= most_rounds || (rounds <= 2 * most_rounds && rounds * operations <= 256);
+}
 
 template <class Space>
 struct Capacity {
@@ -39,12 +43,56 @@ int Capacity<Space>::teams([[maybe_unused]] const Space& space) {
   return 1;
 }
 
+/// Counts one more arrival, and returns once there have been so many.
+KOKKOS_INLINE_FUNCTION void meet(unsigned* arrivals, unsigned expected) {
+  unsigned seen = 0;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  // Kokkos has only full fences, which take longer.
+  asm volatile("red.release.gpu.add.u32 [%0], 1;" ::"l"(arrivals) : "memory");
+  do {
+    asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(arrivals) : "memory");
+  } while (static_cast<int>(seen - expected) < 0);
+#else
+  Kokkos::memory_fence();
+  Kokkos::atomic_add(arrivals, 1U);
+  do {
+    seen = *static_cast<volatile unsigned*>(arrivals);
+  } while (static_cast<int>(seen - expected) < 0);
+  Kokkos::memory_fence();
+#endif
+}
+
 }  // namespace detail::crews
+
+/// A crew in which a group, and not a thread, takes each iteration of a loop.
+template <class Whole>
+struct Groups {
+  const Whole& crew;
+  int width;
+
+  KOKKOS_FUNCTION Index rank() const { return static_cast<int>(crew.rank()) / width; }
+  KOKKOS_FUNCTION Index size() const { return static_cast<int>(crew.size()) / width; }
+
+  template <class... Reducers>
+  KOKKOS_FORCEINLINE_FUNCTION void join(const Reducers&... reducers) const {
+    crew.join(reducers...);
+  }
+};
 
 template <class Team>
 class Crew {
+  using Slot = detail::crews::Slot;
+  static constexpr int warp = detail::groups::widest<typename Team::execution_space>;
+
  public:
-  KOKKOS_FUNCTION Crew(const Team& team, detail::crews::Slot* slots) : team_(team), slots_(slots) {}
+  /// The first of the `slots` counts the arrivals at barriers.
+  KOKKOS_FUNCTION Crew(const Team& team, Slot* slots)
+      : team_(team),
+        of_teams_(slots),
+        of_warps_(team_array<Slot>(team, 2 * team.team_size() / warp).data()) {}
+
+  static Index scratch_bytes(int team_size) { return 2 * team_size / warp * Index{sizeof(Slot)}; }
+  static Index slots(Index teams) { return 1 + 2 * detail::crews::most_results * teams; }
 
   KOKKOS_FUNCTION Index rank() const {
     return team_.league_rank() * team_.team_size() + team_.team_rank();
@@ -52,96 +100,130 @@ class Crew {
   KOKKOS_FUNCTION Index size() const { return team_.league_size() * team_.team_size(); }
   KOKKOS_FUNCTION bool is_leader() const { return rank() == 0; }
 
+  /// The one that this thread is in, and all of them.
+  KOKKOS_FUNCTION Group group(Index width) const {
+    return {team_.team_rank(), static_cast<int>(width)};
+  }
+  KOKKOS_FUNCTION Groups<Crew> groups(Index width) const {
+    return {*this, static_cast<int>(width)};
+  }
+
   /// Afterwards each thread sees what all have stored.
   KOKKOS_FUNCTION void barrier() const {
     team_.team_barrier();
     if (team_.league_size() == 1) return;
     expected_ += static_cast<unsigned>(team_.league_size());
-    if (team_.team_rank() == 0) {
-      unsigned* const arrivals = slots_[0].words;
-      Kokkos::memory_fence();
-      Kokkos::atomic_add(arrivals, 1U);
-      while (static_cast<int>(*static_cast<volatile unsigned*>(arrivals) - expected_) < 0) continue;
-      Kokkos::memory_fence();
-    }
+    if (team_.team_rank() == 0) detail::crews::meet(of_teams_[0].words, expected_);
     team_.team_barrier();
   }
 
   /// Joins the results of all threads, so that each has the same totals. It is a barrier too.
   template <class... Reducers>
-  KOKKOS_FUNCTION void join(const Reducers&... reducers) const {
+  KOKKOS_FORCEINLINE_FUNCTION void join(const Reducers&... reducers) const {
     static_assert(sizeof...(Reducers) <= detail::crews::most_results);
-    (team_.team_reduce(reducers), ...);
-    if (team_.league_size() == 1) return barrier();
-    // A fast team may come to the next join while a slow one still reads from this.
-    turn_ ^= 1;
-    int result = 0;
-    if (team_.team_rank() == 0)
-      ((slot<Reducers>(result++, team_.league_rank()) = reducers.reference()), ...);
+    (join_team(reducers), ...);
+    const int teams = team_.league_size();
+    if (teams == 1) return;
+    Slot* const rows = of_teams_ + 1 + (teams_turn_ ^= 1) * detail::crews::most_results * teams;
+    int row = 0;
+    if (team_.team_rank() == 0) (post(reducers, rows[row++ * teams + team_.league_rank()]), ...);
     barrier();
-    result = 0;
-    (gather(reducers, result++), ...);
+    row = 0;
+    (gather(reducers, rows + row++ * teams, teams), ...);
   }
 
  private:
   template <class Reducer>
-  KOKKOS_FUNCTION auto& slot(int result, int team) const {
-    const int row = turn_ * detail::crews::most_results + result;
-    return reinterpret_cast<typename Reducer::value_type&>(
-        slots_[1 + row * team_.league_size() + team]);
+  KOKKOS_FORCEINLINE_FUNCTION void join_team(const Reducer& reducer) const {
+    const int warps = team_.team_size() / warp;
+    Slot* const row = of_warps_ + (warps_turn_ ^= 1) * warps;
+    group(warp).combine(reducer);
+    if (group(warp).is_leader()) post(reducer, row[team_.team_rank() / warp]);
+    team_.team_barrier();
+    gather(reducer, row, warps);
   }
 
   template <class Reducer>
-  KOKKOS_FUNCTION void gather(const Reducer& reducer, int result) const {
+  KOKKOS_FORCEINLINE_FUNCTION static void post(const Reducer& reducer, Slot& slot) {
+    reinterpret_cast<typename Reducer::value_type&>(slot) = reducer.reference();
+  }
+
+  template <class Reducer>
+  KOKKOS_FORCEINLINE_FUNCTION void gather(const Reducer& reducer, const Slot* row,
+                                          int count) const {
     reducer.init(reducer.reference());
-    for (int team = team_.team_rank(); team < team_.league_size(); team += team_.team_size())
-      reducer.join(reducer.reference(), slot<Reducer>(result, team));
-    team_.team_reduce(reducer);
+    for (int at = team_.team_rank() % warp; at < count; at += warp) {
+      reducer.join(reducer.reference(),
+                   reinterpret_cast<const typename Reducer::value_type&>(row[at]));
+    }
+    group(warp).combine(reducer);
   }
 
   const Team& team_;
-  detail::crews::Slot* slots_;
+  // Each has two halves, used in turn: a fast thread may come to the next join while a slow one
+  // still reads from this.
+  Slot* of_teams_;
+  Slot* of_warps_;
+  mutable int teams_turn_ = 0;
+  mutable int warps_turn_ = 0;
   mutable unsigned expected_ = 0;
-  mutable int turn_ = 0;
 };
 
 template <class Where>
 using CrewOf = Crew<TeamOf<Where>>;
 
-/// Shares a loop among the crew. With reducers, it ends in a barrier and gives them their totals.
-template <class Team, class Body, class... Reducers>
-KOKKOS_FORCEINLINE_FUNCTION void in_crew(const Crew<Team>& crew, Index start, Index stop,
+/// Shares a loop among a crew, its groups, or the threads of one group. With reducers, it ends in a
+/// barrier and gives them their totals.
+template <class Members, class Body, class... Reducers>
+KOKKOS_FORCEINLINE_FUNCTION void in_crew(const Members& members, Index start, Index stop,
                                          const Body& body, const Reducers&... reducers) {
   (reducers.init(reducers.reference()), ...);
-  for (Index i = start + crew.rank(); i < stop; i += crew.size()) body(i, reducers.reference()...);
-  if constexpr (sizeof...(Reducers) > 0) crew.join(reducers...);
+  for (Index i = start + members.rank(); i < stop; i += members.size())
+    body(i, reducers.reference()...);
+  if constexpr (sizeof...(Reducers) > 0) members.join(reducers...);
 }
 
-/// Whether barriers beat launches, for loops of at most so many points. `steps` is about how many
-/// iterations of inner loops a point has.
+/// Starts to fetch an element for a later step, if the view has it.
+template <class V, class... Indices>
+KOKKOS_FORCEINLINE_FUNCTION void read_ahead([[maybe_unused]] const V& view,
+                                            [[maybe_unused]] Indices... indices) {
+#ifdef __CUDA_ARCH__
+  int axis = 0;
+  if (((static_cast<std::uint64_t>(indices) < static_cast<std::uint64_t>(view.extent(axis++))) &&
+       ...))
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(&view(indices...)));
+#endif
+}
+
+/// Whether barriers beat launches, for loops that can use at most so many threads. `steps` is about
+/// how many iterations of inner loops a thread has for each of its points.
 template <class Where>
-bool suits_one_kernel(const Where& where, Index points, Index steps) {
+bool suits_one_kernel(const Where& where, Index threads, Index steps) {
   const Index teams = detail::crews::Capacity<SpaceOf<Where>>::teams(detail::instance_of(where));
-  const Index rounds = points / (teams * detail::chosen::large) + 1;
-  return rounds <= detail::crews::rounds_in_one_team && rounds * steps <= 24;
+  const Index rounds = threads / (teams * detail::chosen::large) + 1;
+  return rounds <= detail::crews::most_rounds && rounds * steps <= 24;
 }
 
-/// Calls body(crew) in each thread of a crew that suits loops of so many points.
+/// Calls body(crew) in each thread of a crew that suits such loops, with about so many operations
+/// for each point.
 template <class Where, class Body>
-void as_one_kernel(const char* label, const Where& where, Index points, const Body& body) {
+void as_one_kernel(const char* label, const Where& where, Index threads, Index operations,
+                   const Body& body) {
   namespace crews = detail::crews;
   constexpr int large = detail::chosen::large;
   const auto space = detail::instance_of(where);
-  const Index wanted = detail::walks::parts_of(points, large);
-  const Index teams = wanted <= crews::rounds_in_one_team
+  const Index wanted = detail::walks::parts_of(threads, large);
+  const Index teams = crews::suits_one_team(wanted, operations)
                           ? 1
                           : std::min<Index>(wanted, crews::Capacity<SpaceOf<Where>>::teams(space));
   SharedView<unsigned, 2> words;
-  if (teams > 1)
-    words = local_array<unsigned>(where, "slots", 1 + teams * 2 * crews::most_results, 4);
+  if (teams > 1) words = local_array<unsigned>(where, "slots", CrewOf<Where>::slots(teams), 4);
   auto* const slots = reinterpret_cast<crews::Slot*>(words.data());
-  const Kokkos::TeamPolicy<SpaceOf<Where>, Kokkos::LaunchBounds<large, 1>> policy(
-      space, static_cast<int>(teams), runs_on_host<Where> ? space.concurrency() : large);
+  const int size = runs_on_host<Where> ? space.concurrency() : large;
+  Kokkos::TeamPolicy<SpaceOf<Where>, Kokkos::LaunchBounds<large, 1>> policy(
+      space, static_cast<int>(teams), size);
+  policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(CrewOf<Where>::scratch_bytes(size)) +
+                                             detail::chosen::alignment));
   Kokkos::parallel_for(
       label, policy,
       KOKKOS_LAMBDA(const TeamOf<Where>& team) { body(CrewOf<Where>(team, slots)); });

@@ -48,6 +48,10 @@ class SharedView : public Subview<T, Rank, UnitAxis> {
   template <class V, std::enable_if_t<is_view<V, T, Rank> && UnitAxis == -1, int> = 0>
   SharedView(const V& view);
 
+  template <int Axis, std::enable_if_t<Axis != UnitAxis && UnitAxis == -1, int> = 0>
+  KOKKOS_FUNCTION SharedView(const SharedView<T, Rank, Axis>& view)
+      : Subview<T, Rank, UnitAxis>(view), share(view.share), is_assigned(view.is_assigned) {}
+
   mutable detail::Share share;
   bool is_assigned = false;
 };

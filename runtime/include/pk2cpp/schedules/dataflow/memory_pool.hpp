@@ -56,12 +56,9 @@ class MemoryPool {
   static void* allocate([[maybe_unused]] const Space& space, std::size_t bytes) {
 #ifdef KOKKOS_ENABLE_CUDA
     if constexpr (std::is_same_v<Space, Kokkos::Cuda>) {
-      int before = 0;
+      const OnDevice current(space.cuda_device());
       void* memory = nullptr;
-      require_success(cudaGetDevice(&before));
-      require_success(cudaSetDevice(space.cuda_device()));
       if (cudaMalloc(&memory, bytes) != cudaSuccess) cudaGetLastError();
-      require_success(cudaSetDevice(before));
       return memory;
     }
 #endif
