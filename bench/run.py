@@ -10,6 +10,7 @@ PARTS = {
     "everyday": "everyday.main",
     "spellings": "everyday.spellings",
     "suite": "suite.main",
+    "compilers": "suite.compilers",
     "polybench": "polybench.main",
     "launches": "overheads.launches",
     "solvers": "overheads.solvers",

@@ -40,9 +40,7 @@ const cpp::Clang& load_clang(const fs::path& prefix) {
   return *reinterpret_cast<const cpp::Clang* (*)()>(entry)();
 }
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
-}
+using runtime::starts_with_any;
 
 /// The flags that shape what C++ means, each as one word. The others may be another compiler's.
 Words language_flags(const Words& words) {

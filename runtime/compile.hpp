@@ -20,6 +20,9 @@ enum class Artifact {
 /// As codegen writes it. A source that starts otherwise misses the precompiled header.
 constexpr std::string_view kernel_include = "#include <pk2cpp/hosted/kernel.hpp>\n";
 
+/// Where the kernels run whose speed matters.
+enum class Hardware { Cores, OneCore, Gpu };
+
 struct Compilation {
   std::string name;  // Of the Python file. It appears in messages, and is no part of the key.
                      // With none, no progress is shown.
@@ -32,7 +35,7 @@ struct Compilation {
   Words headers = {};
 
   bool types_overlap = false;  // Arrays whose elements differ in type may be the same memory.
-  bool is_for_gpu = false;     // The speed of its kernels on a CPU, if it has any, matters less.
+  Hardware hardware = Hardware::Cores;
 };
 
 /// The path of the binary, which is compiled unless the cache has it. An Error tells a fault in the

@@ -1,18 +1,12 @@
 #include "runtime/cuda_clang.hpp"
 
-#include <algorithm>
 #include <future>
-#include <initializer_list>
 
 #include "runtime/error.hpp"
 #include "runtime/files.hpp"
 
 namespace pk2cpp::runtime {
 namespace {
-
-bool has_prefix(std::string_view flag, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](auto prefix) { return flag.starts_with(prefix); });
-}
 
 Words with(Words words, const Words& more) {
   append(words, more);
@@ -30,7 +24,8 @@ Words past_the_driver(const Words& flags) {
 
 std::optional<CudaClang> CudaClang::suited_to(const Compilation& compilation,
                                               const Toolchain& toolchain) {
-  if (!toolchain.kokkos.may_use_clang || !compilation.is_for_gpu || compilation.options.debug)
+  if (!toolchain.kokkos.may_use_clang || compilation.hardware == Hardware::Cores ||
+      compilation.options.debug)
     return std::nullopt;
   // Earlier releases keep state in inline variables, of which Clang gives each kernel a copy.
   if (compilation.artifact == Artifact::Kernel && toolchain.kokkos_release() < 50000)
@@ -45,11 +40,13 @@ std::optional<CudaClang> CudaClang::suited_to(const Compilation& compilation,
       ++i;
     } else if (flag == "-isystem" && i + 1 < flags.size()) {
       append(clang.flags_, {flag, flags[++i]});
-    } else if (has_prefix(flag, {"-D", "-U", "-I", "-O", "-std=", "-march=", "-mtune=", "-mcpu=",
-                                 "-mno-", "-mavx", "-mprefer-", "-fno-",
-                                 "-ffp-contract=", "-fopenmp", "-fPIC", "-pthread"})) {
-      clang.flags_.push_back(flag);
-    } else if (!has_prefix(flag, {"-extended-lambda", "-expt-", "-Wext-", "--fmad=false"})) {
+    } else if (starts_with_any(flag, {"-D", "-U", "-I", "-O", "-std=", "-march=", "-mtune=",
+                                      "-mcpu=", "-mno-", "-mavx", "-mprefer-", "-fno-",
+                                      "-ffp-contract=", "-fopenmp", "-fPIC", "-pthread"})) {
+      // No kernel that comes here starts threads, and OpenMP would cost a fifth of the time.
+      const bool is_idle = flag == "-fopenmp" && compilation.artifact == Artifact::Kernel;
+      clang.flags_.push_back(is_idle ? "-D_OPENMP=201511" : flag);
+    } else if (!starts_with_any(flag, {"-extended-lambda", "-expt-", "-Wext-", "--fmad=false"})) {
       return std::nullopt;
     }
   }
@@ -130,8 +127,8 @@ Outcome CudaClang::compile(const fs::path& source, const fs::path& object, const
   // The host's side embeds the device's. With a stand-in for that, it need not wait.
   const fs::path stand_in = folder.path() / "stand-in.fatbin";
   write_file(stand_in, "stand-in");
-  // All that a kernel does on the host is launch.
-  Outcome host = compile_side(with(flags, {"--cuda-host-only", is_kernel ? "-O1" : "-O3"}),
+  const bool only_launches = is_kernel && compilation_.hardware == Hardware::Gpu;
+  Outcome host = compile_side(with(flags, {"--cuda-host-only", only_launches ? "-O1" : "-O3"}),
                               with(with(job, {"-c", "-o", object}),
                                    past_the_driver({"-fcuda-include-gpubinary", stand_in})),
                               first_include, cache);
@@ -150,11 +147,11 @@ Outcome CudaClang::link(const Words& arguments) const {
       append(words, {"-fopenmp", "-Wl,-rpath," + libraries.string()});
     } else if (word == "-fopenmp") {
       words.emplace_back("-lgomp");
-    } else if (!has_prefix(word, {"-arch=", "-extended-lambda", "-expt-", "-Wext-"})) {
+    } else if (!starts_with_any(word, {"-arch=", "-extended-lambda", "-expt-", "-Wext-"})) {
       words.push_back(word);
     }
   }
-  // The runtime has GCC's OpenMP library, so a kernel that needs LLVM's must fail here.
+  // So that nvcc can take over from a kernel that would not load.
   if (compilation_.artifact == Artifact::Kernel) words.emplace_back("-Wl,--no-undefined");
   return run({words});
 }

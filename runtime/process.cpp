@@ -189,6 +189,10 @@ Words split_words(std::string_view text) {
   return words;
 }
 
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
+}
+
 bool is_plain_word(std::string_view word) {
   return !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
     return c >= 0x80 || std::isalnum(c) || std::strchr("+,-./:=@_%", c);

@@ -60,6 +60,8 @@ Words split_words(std::string_view text);
 /// The inverse of split_words. Only the words that need quotes get them.
 std::string join_words(const Words& words);
 
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes);
+
 /// Whether a shell would leave `word` as it is.
 bool is_plain_word(std::string_view word);
 

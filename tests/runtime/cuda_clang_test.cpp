@@ -13,7 +13,7 @@ class CudaClangTest : public testing::Test {
     toolchain.kokkos_macros = "#define KOKKOS_VERSION 50002\n";
     toolchain.kokkos_compile_flags = {"-extended-lambda", "-arch=sm_90", "-isystem", "/kokkos"};
     kernel.artifact = Artifact::Kernel;
-    kernel.is_for_gpu = true;
+    kernel.hardware = Hardware::Gpu;
   }
 
   bool is_used() const { return CudaClang::suited_to(kernel, toolchain).has_value(); }
@@ -39,8 +39,10 @@ TEST_F(CudaClangTest, LeavesDebuggingToNvcc) {
   EXPECT_FALSE(is_used());
 }
 
-TEST_F(CudaClangTest, LeavesTheKernelsOfCpusToNvcc) {
-  kernel.is_for_gpu = false;
+TEST_F(CudaClangTest, LeavesTheKernelsOfManyCoresToNvcc) {
+  kernel.hardware = Hardware::OneCore;
+  EXPECT_TRUE(is_used());
+  kernel.hardware = Hardware::Cores;
   EXPECT_FALSE(is_used());
 }
 
