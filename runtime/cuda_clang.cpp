@@ -43,8 +43,9 @@ std::optional<CudaClang> CudaClang::suited_to(const Compilation& compilation,
     } else if (starts_with_any(flag, {"-D", "-U", "-I", "-O", "-std=", "-march=", "-mtune=",
                                       "-mcpu=", "-mno-", "-mavx", "-mprefer-", "-fno-",
                                       "-ffp-contract=", "-fopenmp", "-fPIC", "-pthread"})) {
-      // No kernel that comes here starts threads, and OpenMP would cost a fifth of the time.
-      const bool is_idle = flag == "-fopenmp" && compilation.artifact == Artifact::Kernel;
+      // Only the user's C++ could start threads in such a kernel. OpenMP costs a fifth of the time.
+      const bool is_idle = flag == "-fopenmp" && compilation.artifact == Artifact::Kernel &&
+                           compilation.headers.empty();
       clang.flags_.push_back(is_idle ? "-D_OPENMP=201511" : flag);
     } else if (!starts_with_any(flag, {"-extended-lambda", "-expt-", "-Wext-", "--fmad=false"})) {
       return std::nullopt;

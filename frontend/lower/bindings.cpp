@@ -16,6 +16,7 @@
 #include "frontend/lower/sequences.hpp"
 #include "frontend/lower/whole/rebinding.hpp"
 #include "frontend/types/promotion.hpp"
+#include "ir/text.hpp"
 
 namespace pk2cpp::frontend {
 namespace {
@@ -26,9 +27,14 @@ std::string name_key(const Scope& scope, const std::string& name) {
 
 [[noreturn]] void refuse_ambiguous(Context& cx, const Binding& binding, const std::string& name,
                                    Span span) {
-  cx.report(Diag::TypeConflict, span,
-            fmt::format(
-                "what '{}' stands for depends on the path taken, and no one type holds both", name))
+  std::vector<std::string> types;
+  for (const auto& [kind, cell] : binding.variants) {
+    if (const Type* type = cell->inference->current()) types.push_back(ir::to_string(*type));
+  }
+  cx.report(
+        Diag::TypeConflict, span,
+        fmt::format("what '{}' stands for depends on the path taken, and no one type holds both{}",
+                    name, types.size() == 2 ? " " + separated(types, " and ") : ""))
       .note(binding.earlier_span, fmt::format("'{}' is bound here", name))
       .note(binding.span, "and here");
   throw Refusal{};

@@ -248,7 +248,7 @@ pk::Tuple<pk::SharedView<double, 1, -1>, double> blend_on_gpu(const Policy& spac
     // The right side is read first.
     const auto values = pk::empty_array<double>(space, "values", a_0 - 1, a_1);
     pk::as_one_kernel(
-        "blend: a", space, (a_0 - 1) * a_1,
+        "blend: a", space, (a_0 - 1) * a_1, 4,
         KOKKOS_LAMBDA(const pk::CrewOf<Policy>& crew) {
           for (std::int64_t _ = 0; _ < steps; ++_) {
             pk::in_crew(

@@ -131,7 +131,7 @@ void not_parallel_on_gpu(const Policy& space, const AView& a, const XView& x, co
   // Only the row in the middle ties these together.
   if (pk::suits_one_kernel(space, pk::max((N - 1) * N, N), 0)) {
     pk::as_one_kernel(
-        "not_parallel: a", space, pk::max((N - 1) * N, N),
+        "not_parallel: a", space, pk::max((N - 1) * N, N), 4,
         KOKKOS_LAMBDA(const pk::CrewOf<Policy>& crew) {
           for (std::int64_t k = 0; k < N; ++k) {
             pk::in_crew(crew, 0, pk::max(k, 0) * pk::max(N, 0), [&](const std::int64_t point) {
@@ -383,7 +383,7 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
   }
   if (pk::suits_one_kernel(space, N - 1, 0)) {
     pk::as_one_kernel(
-        "hidden_parallel: a", space, N - 1,
+        "hidden_parallel: a", space, N - 1, 21,
         KOKKOS_LAMBDA(const pk::CrewOf<Policy>& crew) {
           for (std::int64_t front = 3; front < N + 2 * (N - 1) - 1; ++front) {
             pk::in_crew(crew, 1, N, [&](const std::int64_t i) {
@@ -408,11 +408,12 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
   }
   if (pk::suits_one_kernel(space, N - 1, 0)) {
     pk::as_one_kernel(
-        "hidden_parallel: x", space, N - 1,
+        "hidden_parallel: x", space, N - 1, 4,
         KOKKOS_LAMBDA(const pk::CrewOf<Policy>& crew) {
           for (std::int64_t i = 0; i < N; ++i) {
             double x_sum = 0.0;
             pk::in_crew(crew, 0, i, [&](const std::int64_t j, double& x_part) {
+              pk::read_ahead(a, i + 1, j);
               x_part += a(i, j) * x(j);
             }, pk::Sum<double>(x_sum));
             if (crew.is_leader()) {

@@ -1,6 +1,7 @@
 """A GPU's schedules of sequential loops are right on a CPU's threads too, so they are run there."""
 
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from test_library import output_of
 
 LOOPS = Path(__file__).resolve().parents[1] / "python" / "sequential_loops.py"
-NAMES = "relaxation leapfrog swapping power_iteration substitution last_store_wins costly_terms".split()
+NAMES = re.findall(r"^def (\w+)", LOOPS.read_text(), re.M)
 
 START = """
 import pk2cpp as pk

@@ -473,3 +473,59 @@ def test_a_list_of_index_arrays_stays_a_list():
         return a[rows], pick(a, [i, j])
 
     assert_jit_agrees(chosen, random(3, 3), np.array([0, 2]), np.array([1, 1]), True)
+
+
+@pytest.mark.parametrize("kind", [bool, np.int64])
+def test_a_bad_index_array_is_blamed_where_it_is_used(kind):
+    @pk.jit
+    def select(a, b):
+        index = (b + 5).astype(kind)
+        return a[index]
+
+    with pytest.raises(IndexError) as raised:
+        select(random(3), np.zeros(4))
+    assert str(raised.traceback[-1].statement).strip() == "return a[index]"
+
+
+def test_a_mask_is_counted_again_after_a_kernel_changes_its_rows():
+    @pk.jit
+    def twice(x, mask):
+        def clear(i: int):
+            row = mask[i]
+            row[0] = False
+
+        first = x[mask]
+        pk.parallel_for(len(mask), clear)
+        return first, x[mask]
+
+    x = random(2, 3)
+    assert_same(twice(x, np.ones((2, 3), bool)), (x.ravel(), x[:, 1:].ravel()))
+
+
+def test_progressions_and_bins_are_numpys_to_the_bit():
+    def binned(x, step):
+        return *np.histogram(x, 7), np.linspace(x[0], x[-1], 50), np.arange(x[0], 9, step)
+
+    x = np.arange(1, 9) / 10
+    for found, expected in zip(pk.jit(binned)(x, 0.07), binned(x, 0.07), strict=True):
+        np.testing.assert_array_equal(found, expected)
+    with pytest.raises(ValueError, match="too many bins"):
+        pk.jit(binned)(np.array([1, 1 + 2e-16]), 0.07)
+
+
+def test_covariance_of_two_samples():
+    def related(x, y):
+        return np.cov(x, y[0], bias=True), np.corrcoef(y.T, x, rowvar=False)
+
+    assert_jit_agrees(related, random(9), random(2, 9))
+
+
+def test_a_change_of_type_in_a_loop_names_both_types():
+    @pk.jit
+    def widen(u, dt):
+        for _ in range(5):
+            u = u + np.float64(dt) * u
+        return u
+
+    with pytest.raises(pk.TranslationError, match="both.*float32.* and .*float64"):
+        widen(np.ones(3, np.float32), 0.1)

@@ -67,11 +67,10 @@ class HostCall {
   Value prepared(const Value& value, const std::string& name) {
     if (value.is(TypeKind::Tuple) || value.is("tuple")) {
       Values items = *items_of(cx_, hold(cx_, value));
-      const bool is_list = value.is("tuple") && value.as<Named>()->is_list;
-      key_ += is_list ? "[" : "(";
+      key_ += "(";
       for (Value& item : items) item = prepared(item, name);
       key_ += ")";
-      return is_list ? list_of_arrays(items, value.span) : Value(Named{"tuple", items}, value.span);
+      return {Named{"tuple", items}, value.span};
     }
     if (value.is(TypeKind::Object))
       return prepared({path_to(cx_, *value.as<Expr>(), name), value.span}, name);

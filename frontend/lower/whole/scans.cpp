@@ -89,11 +89,20 @@ bool still_holds(Context& cx, const Census& census) {
              return may_share_memory(cx, view->symbol, other);
            });
   };
+  // A kernel's name for a row, say, is not known to be part of its array.
   const auto hides_stores = [](const Expr& part) {
+    if (part.type().is(TypeKind::View))
+      return part.as<ir::Variable>() == nullptr && !allocates(part);
     return part.effect() == ir::Effect::Writes && part.as<ir::Atomic>() == nullptr &&
            !part.is(Builtin::Raise);
   };
+  const auto renames_stored = [&](const ir::Stmt& stmt) {
+    const auto* declare = stmt.as<ir::Declare>();
+    return declare != nullptr && stored.contains(declare->symbol) &&
+           !(declare->value && allocates(*declare->value));
+  };
   return !since.empty() && !ir::contains(since, hides_stores) &&
+         !ir::has_statement(since, renames_stored) &&
          !ir::contains(census.element, may_be_stored) &&
          !ir::mentions(census.element, ir::assigned_in(since, cx.module));
 }

@@ -121,15 +121,14 @@ class Slicer {
   Expr step;
 };
 
-void require_in_range(Context& cx, const Array& indices, const Expr& extent) {
+void require_in_range(Context& cx, const Array& indices, const Expr& extent, Span span) {
   const auto at = [&](const Indices& position) { return is_outside(indices.at(position), extent); };
-  const Array outside = reduce(cx, computed(cx, indices.shape, at, indices.span),
+  const Array outside = reduce(cx, computed(cx, indices.shape, at, span),
                                std::vector(indices.rank(), true), Fold::Sum);
-  raise_if(cx, truth_of(cx, outside.at({})), {"IndexError"}, indices.span,
-           [&](FormatBuilder& text) {
-             text.add_text("one of these indices is out of bounds for an axis with size ");
-             text.add_value(extent);
-           });
+  raise_if(cx, truth_of(cx, outside.at({})), {"IndexError"}, span, [&](FormatBuilder& text) {
+    text.add_text("one of these indices is out of bounds for an axis with size ");
+    text.add_value(extent);
+  });
 }
 
 /// A mask is worked out more than once, and must give the same each time.
@@ -142,11 +141,11 @@ Formula repeatable(Context& cx, const Array& mask) {
   return ir::contains(element, may_vary) ? copy_of(cx, mask).at : mask.at;
 }
 
-Formula as_mask(Context& cx, const Array& mask, const Shape& shape) {
+Formula as_mask(Context& cx, const Array& mask, const Shape& shape, Span span) {
   for (std::size_t axis = 0; axis < mask.rank(); ++axis) {
     if (are_equal(cx, mask.shape[axis], shape[axis])) continue;
     raise_if(cx, ir::binary(BinaryOp::NotEqual, mask.shape[axis], shape[axis]), {"IndexError"},
-             mask.span, [&](FormatBuilder& text) {
+             span, [&](FormatBuilder& text) {
                text.add_text("a mask of the shape ");
                add_shape(text, mask.shape);
                text.add_text(" does not match an array of ");
@@ -175,8 +174,10 @@ class Selection {
                  array_.rank(), used);
     if (const Array* mask = indices.size() == 1 ? array_in(indices[0]) : nullptr;
         mask != nullptr && mask->type.is(Scalar::Bool) && used == array_.rank()) {
-      return as_value(cx_, {array_.shape, array_.type, array_.at, span_, kind_of_copy(),
-                            array_.storage, as_mask(cx_, *mask, array_.shape)});
+      // The two shapes are checked to be one. With the mask's, all that it selects from are in
+      // step.
+      return as_value(cx_, {mask->shape, array_.type, array_.at, span_, kind_of_copy(),
+                            array_.storage, as_mask(cx_, *mask, array_.shape, span_)});
     }
     std::size_t left_out = array_.rank() - used;
     for (const Value& index : indices) {
@@ -210,13 +211,14 @@ class Selection {
     if (index.is("None")) return shape_.push_back(ir::integer(1, span_));
     if (is_slice(index)) return slice(*index.as<Expr>());
     if (array != nullptr && array->type.is(Scalar::Bool)) {
-      as_mask(cx_, *array, {array_.shape.begin() + std::ssize(positions_), array_.shape.end()});
+      as_mask(cx_, *array, {array_.shape.begin() + std::ssize(positions_), array_.shape.end()},
+              span_);
       for (const Array& found : nonzero(cx_, *array)) gather(found);
       return;
     }
     if (array != nullptr && ir::is_integer(array->type.scalar())) {
       const Array given = for_rereading(cx_, converted(cx_, *array, Type::number(Scalar::Int64)));
-      require_in_range(cx_, given, extent());
+      require_in_range(cx_, given, extent(), span_);
       return gather(computed(
           cx_, given.shape,
           [given, length = extent()](const Indices& at) { return wrapped(given.at(at), length); },

@@ -54,7 +54,7 @@ class Buffering {
       tags_.emplace(name, draft_.new_index(draft_.module[name].name + "_tag", span_));
       if (effects_.declared.contains(name)) continue;
       const bool changes = effects_.assigned.contains(name);
-      const Expr first = changes ? add_array(name, "_first", draft_.variable(name))
+      const Expr first = changes ? keep_on_host(name, "_first", draft_.variable(name))
                                  : arrays_.emplace_back(draft_.variable(name));
       result_.before.push_back({Declare{tags_.at(name), tag_of(first)}, span_});
       if (changes) holders.push_back(name);
@@ -65,7 +65,7 @@ class Buffering {
   }
 
  private:
-  Expr add_array(SymbolId like, const char* suffix, const Expr& value) {
+  Expr keep_on_host(SymbolId like, const char* suffix, const Expr& value) {
     Symbol symbol = draft_.module[like];
     symbol.name += suffix;
     const SymbolId id = draft_.module.add(std::move(symbol));
@@ -118,7 +118,7 @@ class Buffering {
     Block block;
     Block* choice = &block;
     for (std::size_t count = 0; count <= holders.size(); ++count) {
-      const Expr buffer = add_array(
+      const Expr buffer = keep_on_host(
           name, "_buffer",
           intrinsic(Builtin::EmptyArray, allocation->type(), span, allocation->operands()));
       *choice = count == 0 ? Block{{Declare{name, buffer}, span},

@@ -4,6 +4,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/schedule/dataflow/locals.hpp"
 
 namespace pk2cpp::ir::schedule {
 namespace {
@@ -49,15 +50,8 @@ std::optional<Block> with_failures_deferred(const Stmt& stmt, const Assumptions&
   if (checks.empty() || std::ranges::any_of(early.accesses, is_store)) return std::nullopt;
 
   const Span span = stmt.span;
-  const Type type = ViewType{
-      .element = Type::number(Scalar::Int64), .rank = 1, .holding = ViewType::Holding::Dense};
   Block block;
-  const Expr array =
-      Builder(draft.module, &block)
-          .temporary("first_failure",
-                     intrinsic(Builtin::EmptyArray, type, span,
-                               {draft.space, text("first_failure", span), integer(1, span)}));
-  draft.module[array.as<Variable>()->symbol].written = true;
+  const Expr array = new_array("first_failure", Scalar::Int64, {integer(1, span)}, block, draft);
   const Expr first = element(array, {integer(0, span)});
   Stmt unchecked = stmt;
   unchecked.as<For>()->body =

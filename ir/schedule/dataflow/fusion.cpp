@@ -39,7 +39,7 @@ class Fuser {
     const std::optional<std::string> obstacle = find_obstacle(*earlier, stmt, assumed);
     const int line = draft_.sources.line(earlier->span);
     const std::string index = draft_.quoted(stmt.as<For>()->index);
-    if (line != draft_.sources.line(stmt.span)) {
+    if (earlier->span.file == stmt.span.file && line != draft_.sources.line(stmt.span)) {
       draft_.remark(stmt.span,
                     obstacle ? fmt::format("did not fuse this loop over {} with line {}: {}", index,
                                            line, *obstacle)

@@ -90,10 +90,10 @@ class GpuPlacer : public Placer {
 
   std::optional<Block> launch_once(const Stmt& stmt, const Assumptions& assumed) {
     if (in_long_loop_ || needs_host({&stmt, 1})) return std::nullopt;
-    const Width width = {
+    const WideLoops wide = {
         [this](const Stmt& loop, const Assumptions& known) { return is_wide(loop, known); },
         [this](const Stmt& any, const Assumptions& known) { return holds_wide_loop(any, known); }};
-    std::optional<Alternative> kernel = as_one_kernel(stmt, scalars_, width, assumed, draft_);
+    std::optional<Alternative> kernel = as_one_kernel(stmt, scalars_, wide, assumed, draft_);
     if (!kernel) return std::nullopt;
     in_long_loop_ = true;
     const Alternative launches{std::nullopt, {on_host(stmt, assumed)}};

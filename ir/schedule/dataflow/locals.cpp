@@ -80,6 +80,20 @@ void take_arrays(Block& block, bool repeats, const Draft& draft, Block& taken) {
 
 }  // namespace
 
+Expr new_array(const std::string& name, Scalar scalar, const std::vector<Expr>& extents,
+               Block& block, const Draft& draft) {
+  const Span span = extents[0].span();
+  const Type type = ViewType{.element = Type::number(scalar),
+                             .rank = static_cast<int>(extents.size()),
+                             .holding = ViewType::Holding::Dense};
+  std::vector<Expr> operands = {draft.space, text(name, span)};
+  operands.insert(operands.end(), extents.begin(), extents.end());
+  Expr array = Builder(draft.module, &block)
+                   .temporary(name, intrinsic(Builtin::EmptyArray, type, span, operands));
+  draft.module[array.as<Variable>()->symbol].written = true;
+  return array;
+}
+
 bool declares_array(const Stmt& stmt) {
   const auto* declare = stmt.as<Declare>();
   return declare != nullptr && declare->value && allocates(*declare->value);

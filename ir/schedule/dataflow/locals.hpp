@@ -5,6 +5,10 @@
 
 namespace pk2cpp::ir::schedule {
 
+/// Declares one with any contents at the end of `block`.
+Expr new_array(const std::string& name, Scalar scalar, const std::vector<Expr>& extents,
+               Block& block, const Draft& draft);
+
 bool declares_array(const Stmt& stmt);
 bool declares_scalar(const Stmt& stmt);  // An array of one element.
 

@@ -17,20 +17,6 @@ Expr is_long(const Expr& steps) {
   return binary(BinaryOp::GreaterEqual, steps, integer(fewest_steps, steps.span()));
 }
 
-Expr add_array(const char* name, Scalar scalar, const std::vector<Expr>& extents, Block& block,
-               const Draft& draft) {
-  const Span span = extents[0].span();
-  const Type type = ViewType{.element = Type::number(scalar),
-                             .rank = static_cast<int>(extents.size()),
-                             .holding = ViewType::Holding::Dense};
-  std::vector<Expr> operands = {draft.space, text(name, span)};
-  operands.insert(operands.end(), extents.begin(), extents.end());
-  Expr array = Builder(draft.module, &block)
-                   .temporary(name, intrinsic(Builtin::EmptyArray, type, span, operands));
-  draft.module[array.as<Variable>()->symbol].written = true;
-  return array;
-}
-
 /// Whether it reads memory that the loop with these effects may write.
 bool reads_changes(const Expr& expr, const Effects& effects, const Module& module) {
   return disturbs(effects, effects_of({Evaluate{expr}, expr.span()}, module), module);
@@ -58,6 +44,8 @@ class Terms {
           is_free(*declare->value)) {
         waiting_.erase(declare->symbol);
         definitions.push_back(stmt);
+        if (is_costly(*declare->value) || mentions(*declare->value, costly_))
+          costly_.insert(declare->symbol);
       } else if (stmt.as<If>() != nullptr) {
         search(stmt.as<If>()->branches[0].condition);
       } else {
@@ -75,8 +63,16 @@ class Terms {
            !mentions(expr, waiting_) && !reads_changes(expr, effects_, draft_.module);
   }
 
+  bool is_costly(const Expr& expr) const {
+    constexpr int fewest_operations = 4;
+    const auto* variable = expr.as<Variable>();
+    return variable != nullptr
+               ? costly_.contains(variable->symbol)
+               : Costs(draft_.module, draft_.float_mode).of(expr).operations >= fewest_operations;
+  }
+
   void search(const Expr& expr) {
-    if (!is_free(expr)) {
+    if (!is_free(expr) || !is_costly(expr)) {
       const auto operands = std::span(expr.operands());
       for (const Expr& operand : is_lazy(expr) ? operands.first(1) : operands) search(operand);
     } else if (mentions(expr, effects_.declared) &&
@@ -88,6 +84,7 @@ class Terms {
   const Effects effects_;
   const Draft& draft_;
   SymbolSet waiting_;  // The variables that may depend on earlier iterations.
+  SymbolSet costly_;
 };
 
 }  // namespace
@@ -146,7 +143,9 @@ std::optional<Alternative> as_scan(const Stmt& stmt, const Assumptions& assumed,
 
 std::optional<Alternative> as_parallel_stores(const Stmt& stmt, const Assumptions& assumed,
                                               const Draft& draft) {
+  // The search needs an integer for each element of the target.
   constexpr Integer most_elements_for_each_store = 4096;
+  constexpr Integer affordable_elements = 1 << 26;
   const Span span = stmt.span;
   const std::vector<const Stmt*> band = band_of(stmt, draft);
   if (band.empty()) return std::nullopt;
@@ -179,7 +178,7 @@ std::optional<Alternative> as_parallel_stores(const Stmt& stmt, const Assumption
   for (int axis = 0; axis < view.type().rank(); ++axis) extents.push_back(extent_of(view, axis));
   Block block;
   const auto subscripts = subscripts_of(stores[0].target);
-  const Expr last = element(add_array("last_store", Scalar::Int64, extents, block, draft),
+  const Expr last = element(new_array("last_store", Scalar::Int64, extents, block, draft),
                             {subscripts.begin(), subscripts.end()});
   const Stmt store{stores[0], span};
   for (const Stmt& step :
@@ -202,10 +201,10 @@ std::optional<Alternative> as_parallel_stores(const Stmt& stmt, const Assumption
                "ran these stores in parallel, if they are many, after finding the last one "
                "to each element");
   const Expr size = intrinsic(Builtin::Size, int_type(), span, {view});
+  const Expr most = smaller(times(integer(most_elements_for_each_store, span), nest.size()),
+                            larger(nest.size(), integer(affordable_elements, span)));
   return Alternative{
-      binary(BinaryOp::And, is_long(nest.size()),
-             binary(BinaryOp::LessEqual, size,
-                    times(integer(most_elements_for_each_store, span), nest.size()))),
+      binary(BinaryOp::And, is_long(nest.size()), binary(BinaryOp::LessEqual, size, most)),
       std::move(block)};
 }
 
@@ -231,7 +230,7 @@ std::optional<Alternative> with_terms_ahead(const Stmt& given, const Draft& draf
   std::vector<Expr> arrays;
   for (const Expr& term : terms.found) {
     arrays.push_back(
-        add_array("terms", term.type().scalar(), {smaller(length, chunk)}, block, draft));
+        new_array("terms", term.type().scalar(), {smaller(length, chunk)}, block, draft));
     const Expr slot = element(arrays.back(), {place});
     ahead.push_back({Assign{slot, as(term, slot.type())}, span});
   }

@@ -37,12 +37,13 @@ struct Members {
 /// loops, and leave other stores to one of them.
 class CrewScheduler {
  public:
-  CrewScheduler(const Stmt& loop, const SymbolSet& scalars, const Width& width, const Draft& draft)
+  CrewScheduler(const Stmt& loop, const SymbolSet& scalars, const WideLoops& wide,
+                const Draft& draft)
       : loop_(loop),
         span_(loop.span),
         effects_(draft.effects(loop)),
         scalars_(scalars),
-        width_(width),
+        wide_(wide),
         draft_(draft),
         members_{draft.variable(draft.module.add_temporary("crew", TeamType{}, span_))},
         changing_(effects_.assigned),
@@ -95,12 +96,8 @@ class CrewScheduler {
     body.push_back({Declare{own.as<Variable>()->symbol, draft_.variable(id)}, span_});
     if (symbol.type.is(TypeKind::View)) return own;
     if (!symbol.type.is(TypeKind::Number)) throw Unsuitable{};
-    const Type type = Type::view(symbol.type.scalar(), 1);
-    const Expr array =
-        Builder(draft_.module, &before_)
-            .temporary(symbol.name + "_final",
-                       intrinsic(Builtin::EmptyArray, type, span_,
-                                 {draft_.space, text(symbol.name, span_), integer(1, span_)}));
+    const Expr array = new_array(symbol.name + "_final", symbol.type.scalar(), {integer(1, span_)},
+                                 before_, draft_);
     stores.push_back({Assign{element(array, {integer(0, span_)}), own}, span_});
     fetches.push_back(
         {Assign{draft_.variable(id), intrinsic(Builtin::Fetch, symbol.type, span_,
@@ -164,9 +161,9 @@ class CrewScheduler {
     for (Stmt& stmt : block) {
       if (declares_array(stmt)) {
         append(result, allocate(stmt, assumed));
-      } else if (stmt.as<For>() != nullptr && width_.is_wide(stmt, assumed)) {
+      } else if (stmt.as<For>() != nullptr && wide_.is_wide(stmt, assumed)) {
         share(stmt, assumed, result);
-      } else if (width_.holds_wide_loop(stmt, assumed) ||
+      } else if (wide_.holds_wide_loop(stmt, assumed) ||
                  (stmt.as<If>() != nullptr && !is_alone(stmt))) {
         follow(std::move(stmt), assumed, result);
       } else {
@@ -267,7 +264,7 @@ class CrewScheduler {
   // ---- Wide loops ----
 
   /// A nest, and those who take its points.
-  struct Shared {
+  struct Portions {
     Nest nest;
     Expr takers;
   };
@@ -290,8 +287,8 @@ class CrewScheduler {
 
     wait_for({whole}, Runner::All, assumed, block);
     append(block, std::move(reduction.before));
-    std::optional<Shared> shared = among_groups(whole, reduction, assumed);
-    auto [nest, takers] = shared ? std::move(*shared) : among_threads(whole, reduction);
+    std::optional<Portions> by_groups = among_groups(whole, reduction, assumed);
+    auto [nest, takers] = by_groups ? std::move(*by_groups) : among_threads(whole, reduction);
     Range points = nest.ranges[0];
     if (nest.ranges.size() > 1) {
       points = {draft_.new_index("point", stmt.span), integer(0, stmt.span), nest.size(),
@@ -317,7 +314,7 @@ class CrewScheduler {
     return nest;
   }
 
-  Shared among_threads(Stmt stmt, const Reduction& reduction) {
+  Portions among_threads(Stmt stmt, const Reduction& reduction) {
     Block& body = stmt.as<For>()->body;
     make_updates_plain(body, reduction.colliding);
     scalars_to_variables(body, draft_);
@@ -333,14 +330,14 @@ class CrewScheduler {
   }
 
   /// For points that hold wide loops of their own: a group runs each as the crew runs the whole.
-  std::optional<Shared> among_groups(const Stmt& stmt, const Reduction& reduction,
-                                     Assumptions assumed) {
+  std::optional<Portions> among_groups(const Stmt& stmt, const Reduction& reduction,
+                                       Assumptions assumed) {
     if (members_.is_group) return std::nullopt;
     Nest nest = nest_of(stmt, reduction);
     for (const Range& range : nest.ranges)
       assumed = assumed.inside({range.index, range.start, range.stop, range.step, {}});
     const std::optional<CrewSizes::Size> size = sizes_.of(nest, around_);
-    const auto has_more = [&](const Stmt& one) { return width_.holds_wide_loop(one, assumed); };
+    const auto has_more = [&](const Stmt& one) { return wide_.holds_wide_loop(one, assumed); };
     if (!size || std::ranges::none_of(nest.body, has_more) ||
         integer_value(size->steps).value_or(fewest_steps_for_group) < fewest_steps_for_group)
       return std::nullopt;
@@ -348,8 +345,8 @@ class CrewScheduler {
     const Expr chosen =
         intrinsic(Builtin::GroupWidth, int_type(), span_, {draft_.space, size->steps});
     const SymbolId width = draft_.new_index("width", span_);
-    const std::vector<Expr> division = {members_.crew, draft_.variable(width)};
-    Members group{intrinsic(Builtin::CrewGroup, TeamType{}, span_, division), true,
+    const std::vector<Expr> operands = {members_.crew, draft_.variable(width)};
+    Members group{intrinsic(Builtin::CrewGroup, TeamType{}, span_, operands), true,
                   reduction.colliding};
     for (const Accumulator& partial : nest.accumulators) group.partials.insert(partial.symbol);
     Members all = std::exchange(members_, std::move(group));
@@ -365,14 +362,14 @@ class CrewScheduler {
     sizes_.add(nest, *size, chosen);
     before_.push_back({Declare{width, chosen}, span_});
     nest.body = std::move(*body);
-    return Shared{std::move(nest), intrinsic(Builtin::CrewGroups, TeamType{}, span_, division)};
+    return Portions{std::move(nest), intrinsic(Builtin::CrewGroups, TeamType{}, span_, operands)};
   }
 
   const Stmt& loop_;
   Span span_;
   const Effects effects_;
   const SymbolSet& scalars_;
-  const Width& width_;
+  const WideLoops& wide_;
   const Draft& draft_;
   Members members_;
   Block before_;          // The host's allocations.
@@ -385,12 +382,12 @@ class CrewScheduler {
 }  // namespace
 
 std::optional<Alternative> as_one_kernel(const Stmt& loop, const SymbolSet& scalars,
-                                         const Width& width, const Assumptions& assumed,
+                                         const WideLoops& wide, const Assumptions& assumed,
                                          const Draft& draft) {
   std::optional<Buffered> buffered = with_buffers(cloned(loop, draft.module), draft);
   if (!buffered) return std::nullopt;
   try {
-    Alternative kernel = CrewScheduler(buffered->loop, scalars, width, draft).run(assumed);
+    Alternative kernel = CrewScheduler(buffered->loop, scalars, wide, draft).run(assumed);
     append(buffered->before, std::move(kernel.body));
     append(buffered->before, std::move(buffered->after));
     return Alternative{kernel.guard, std::move(buffered->before)};

@@ -6,14 +6,14 @@
 namespace pk2cpp::ir::schedule {
 
 /// Which loops would be launches, and which statements are or hold such.
-struct Width {
+struct WideLoops {
   std::function<bool(const Stmt&, const Assumptions&)> is_wide;
   std::function<bool(const Stmt&, const Assumptions&)> holds_wide_loop;
 };
 
 /// For the sizes at which it pays. `scalars` are local arrays of one element.
 std::optional<Alternative> as_one_kernel(const Stmt& loop, const SymbolSet& scalars,
-                                         const Width& width, const Assumptions& assumed,
+                                         const WideLoops& wide, const Assumptions& assumed,
                                          const Draft& draft);
 
 }  // namespace pk2cpp::ir::schedule

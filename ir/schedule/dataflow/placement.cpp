@@ -61,19 +61,19 @@ Block Placer::place_program(Block block, const Assumptions& assumed) {
 }
 
 Block Placer::place(Block block, const Assumptions& assumed) {
-  std::vector<std::optional<Alternative>> shared;
-  shared.reserve(block.size());
+  std::vector<std::optional<Alternative>> spread_out;
+  spread_out.reserve(block.size());
   for (const Stmt& stmt : block) {
     const bool is_lone =
         stmt.as<For>() != nullptr && !holds_wide_loop(stmt, assumed) && fits_kernel({&stmt, 1});
-    shared.push_back(is_lone ? spread(stmt, assumed) : std::nullopt);
+    spread_out.push_back(is_lone ? spread(stmt, assumed) : std::nullopt);
   }
   Block result;
   for (std::size_t begin = 0; begin < block.size();) {
     const auto rest = std::span(block).subspan(begin);
-    if (shared[begin]) {
+    if (spread_out[begin]) {
       const Alternative alone{std::nullopt, in_one_worker({rest[0]})};
-      append(result, first_that_applies({std::move(*shared[begin++]), alone}, rest[0].span));
+      append(result, first_that_applies({std::move(*spread_out[begin++]), alone}, rest[0].span));
       continue;
     }
     if (holds_wide_loop(rest[0], assumed)) {
@@ -85,7 +85,7 @@ Block Placer::place(Block block, const Assumptions& assumed) {
     }
     // The longest run that can be a kernel, short of any comment on what follows it.
     std::size_t length = 1;
-    while (length < rest.size() && !shared[begin + length] &&
+    while (length < rest.size() && !spread_out[begin + length] &&
            !holds_wide_loop(rest[length], assumed))
       ++length;
     while (length > 0 && ((length < rest.size() && rest[length - 1].as<Comment>() != nullptr) ||

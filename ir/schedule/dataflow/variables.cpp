@@ -46,6 +46,8 @@ class DeviceScalars {
       : division_(division), draft_(draft) {}
 
   void run(Block& block) {
+    survey(block);  // To learn what the host needs, which then taints nothing.
+    from_device_.clear();
     for (std::size_t known = 0;
          std::exchange(known, from_device_.size() + 1) != from_device_.size() + 1;)
       survey(block);
@@ -77,8 +79,12 @@ class DeviceScalars {
         if (holds_hosts_blocks(stmt))
           for (const Block* nested : blocks_of(stmt)) survey(*nested);
       } else if (reads_elements(alone) || mentions(alone, from_device_)) {
-        from_device_.merge(assigned_in(alone, draft_.module));
-        if (const auto* declare = stmt.as<Declare>()) from_device_.insert(declare->symbol);
+        SymbolSet results = assigned_in(alone, draft_.module);
+        if (const auto* declare = stmt.as<Declare>()) results.insert(declare->symbol);
+        std::erase_if(results, [&](SymbolId id) {
+          return needed_.contains(id) || !draft_.module[id].type.is(TypeKind::Number);
+        });
+        from_device_.merge(results);
       }
     }
   }
@@ -90,10 +96,7 @@ class DeviceScalars {
         for (Block* nested : blocks_of(stmt)) move(*nested);
       }
       const auto* declare = stmt.as<Declare>();
-      if (declare == nullptr || !from_device_.contains(declare->symbol) ||
-          needed_.contains(declare->symbol) ||
-          !draft_.module[declare->symbol].type.is(TypeKind::Number))
-        continue;
+      if (declare == nullptr || !from_device_.contains(declare->symbol)) continue;
       const Span span = stmt.span;
       const SymbolId variable = declare->symbol;
       Symbol symbol = draft_.module[variable];

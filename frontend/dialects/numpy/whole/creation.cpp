@@ -80,6 +80,12 @@ Value copied(Invocation& call) {
   return whole::as_value(cx, array);
 }
 
+/// NumPy rounds each product of a progression, and which bin a value falls in can turn on that.
+Expr unfused(const Expr& product) {
+  if (!product.is(BinaryOp::Multiply) || !ir::is_float(product.type().scalar())) return product;
+  return ir::intrinsic(Builtin::RoundedProduct, product.type(), product.span(), product.operands());
+}
+
 Array progression(Context& cx, const Expr& start, const Expr& stop, const Expr& step, Span span) {
   const Expr zero = ir::integer(0, span);
   const bool is_whole = start.type().is(Scalar::Int64);
@@ -97,8 +103,11 @@ Array progression(Context& cx, const Expr& start, const Expr& stop, const Expr& 
   }
   const auto at = [&cx, start, step, is_whole](const Indices& index) {
     if (is_whole) return ir::plus(start, ir::times(index[0], step));
-    return ir::binary(BinaryOp::Add, start,
-                      ir::binary(BinaryOp::Multiply, convert(cx, index[0], step.type()), step));
+    // It goes by the gap between its first two.
+    const Expr gap = ir::binary(BinaryOp::Subtract, ir::binary(BinaryOp::Add, start, step), start);
+    return ir::binary(
+        BinaryOp::Add, start,
+        unfused(ir::binary(BinaryOp::Multiply, convert(cx, index[0], step.type()), gap)));
   };
   return whole::computed(cx, {whole::size_of(cx, count)}, at, span);
 }
@@ -204,6 +213,11 @@ void add_whole_creation(Catalogue& catalogue) {
       {"np.zeros_like", "np.ones_like", "np.empty_like", "np.full_like"}, like_another);
   catalogue.add_for_array_functions(
       {"np.array", "np.asarray", "np.copy", "array.copy", "array.astype", "number.astype"}, copied);
+  catalogue.add_for_array_functions({"np._unfused"}, [](Invocation& call) {
+    Array products = whole::array_of(call.cx, call.variadic(1, 1)[0]);
+    products.at = [at = products.at](const Indices& indices) { return unfused(at(indices)); };
+    return whole::as_value(call.cx, products);
+  });
   catalogue.add_for_array_functions({"np.arange"}, [](Invocation& call) {
     const Value dtype = call.take("dtype");
     const Array line = progression(call.cx, call.variadic(1, 3), call.span());

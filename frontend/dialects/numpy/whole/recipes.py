@@ -31,7 +31,7 @@ def linspace(
         raise ValueError("the number of samples cannot be negative")
     last = int(num) - 1 if endpoint else int(num)
     step = (stop - start) / max(last, 1)
-    points = np.multiply.outer(np.arange(num), step) + start
+    points = np._unfused(np.multiply.outer(np.arange(num), step)) + start  # type: ignore[attr-defined]
     if endpoint and num > 1:
         points[-1] = stop
     if dtype is None:
@@ -313,12 +313,16 @@ def std(a: Array, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) ->
     return np.sqrt(var(a, axis, ddof=ddof, keepdims=keepdims))
 
 
-def cov(m: Array, *, rowvar: bool = True, ddof: int = 1) -> Array:
+def cov(
+    m: Array, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: Any = None
+) -> Array:
     rows = m if rowvar else m.T
-    wide = rows.astype(np.result_type(m, np.float64))
+    if y is not None:
+        rows = np.concatenate((atleast_2d(rows), atleast_2d(y if rowvar else y.T)))
+    wide = rows.astype(np.result_type(rows, np.float64))
     centred = wide - np.mean(wide, axis=-1, keepdims=True)
     products = centred @ np.conj(centred.T)
-    products /= max(rows.shape[-1] - ddof, 0)
+    products /= max(rows.shape[-1] - (int(not bias) if ddof is None else ddof), 0)
     return np.squeeze(products)
 
 
@@ -365,8 +369,8 @@ def _unless_all_nan(extreme: Array, a: Array, axis: Any) -> Array:
     return np.where(np.all(np.isnan(a), axis), np.nan, extreme)
 
 
-def corrcoef(x: Array, *, rowvar: bool = True) -> Array:
-    covariance = cov(x, rowvar=rowvar)
+def corrcoef(x: Array, y: Any = None, rowvar: bool = True) -> Array:
+    covariance = cov(x, y, rowvar)
     if np.ndim(covariance) == 0:
         return covariance / covariance
     spread = np.sqrt(np.diagonal(covariance))
@@ -520,6 +524,8 @@ def _even_bins(a: Array, count: int, limits: Any) -> tuple[Array, Array]:
     if low == high:
         low, high = low - 0.5, high + 0.5
     edges = linspace(low, high, count + 1, dtype=np.result_type(a, 1.0))
+    if not np.all(edges[:-1] < edges[1:]):
+        raise ValueError("too many bins for the range of the data")
     scale = count / (high - low)
     positions = np.empty(len(a), np.int64)
     for i in range(len(a)):

@@ -113,15 +113,19 @@ Allocation* MemoryPool<Space>::take(const Space& space, std::size_t bytes, const
   const void* const queue = queue_of(space);
   MemoryPool& pool = only();
   const std::lock_guard lock(pool.mutex_);
-  const auto found = std::find_if(
+  // One that is somewhat larger will do, as for an array that shrinks in a loop.
+  const auto waste = [&](const Allocation* one) {
+    return one->queue == queue && one->bytes >= size ? one->bytes - size : size;
+  };
+  const auto found = std::min_element(
       pool.idle_.rbegin(), pool.idle_.rend(),
-      [&](const Allocation* one) { return one->bytes == size && one->queue == queue; });
+      [&](const Allocation* one, const Allocation* other) { return waste(one) < waste(other); });
   Allocation* allocation = nullptr;
-  if (found != pool.idle_.rend()) {
+  if (found != pool.idle_.rend() && waste(*found) <= size / 2) {
     allocation = *found;
     allocation->holders = 1;
     pool.idle_.erase(std::prev(found.base()));
-    pool.idle_bytes_ -= size;
+    pool.idle_bytes_ -= allocation->bytes;
   } else {
     // With those that lie idle, it holds hardly more than was ever in use at once.
     pool.shrink(std::max(pool.most_used_, pool.used_ + size) - (pool.used_ + size) + always_kept);
@@ -135,7 +139,7 @@ Allocation* MemoryPool<Space>::take(const Space& space, std::size_t bytes, const
                                " bytes for the local array '" + name + "'");
     allocation = new Allocation{memory, size, queue, recycle};
   }
-  pool.used_ += size;
+  pool.used_ += allocation->bytes;
   pool.most_used_ = std::max(pool.most_used_, pool.used_);
   return allocation;
 }
