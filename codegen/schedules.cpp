@@ -127,7 +127,9 @@ void FunctionWriter::call_leaf(const Parallel& parallel) {
                         : can_copy_variables(parallel, module_) ? "[=]"
                                                                 : "[&]";
   const std::string lambda = call(capture, parameters) + " {";
-  const std::string name = leaf_name(parallel.schedule);
+  // A crew's loop counts its operations only if it is short enough to be taken in batches.
+  const bool has_batches = parallel.schedule == Schedule::Crew && parallel.operations > 0;
+  const std::string name = leaf_name(parallel.schedule) + (has_batches ? "</*Batch=*/4>" : "");
   const std::string one_line = name + "(" + listed(leading) + ", " + lambda;
   const int continuation = out_.fits(one_line) ? 0 : 2;
   if (continuation > 0) {

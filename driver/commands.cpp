@@ -119,8 +119,8 @@ runtime::Compilation compilation_of(const Translation& translation, const Argume
                                       build_options(arguments)};
   const std::optional<ir::Space> forced = arguments.translation.lowering.space;
   const std::vector<ir::Space> spaces = forced ? std::vector{*forced} : translation.spaces;
-  if (spaces.empty() || std::ranges::count(spaces, ir::Space::Cuda) > 0)
-    compilation.hardware = runtime::Hardware::Gpu;
+  compilation.needs_cpu_threads =
+      !spaces.empty() && std::ranges::count(spaces, ir::Space::Cuda) == 0;
   if (!translation.headers.empty()) {
     compilation.headers = translation.headers;
     compilation.include_flags = translation.header_flags;

@@ -20,9 +20,6 @@ enum class Artifact {
 /// As codegen writes it. A source that starts otherwise misses the precompiled header.
 constexpr std::string_view kernel_include = "#include <pk2cpp/hosted/kernel.hpp>\n";
 
-/// Where the kernels run whose speed matters.
-enum class Hardware { Cores, OneCore, Gpu };
-
 struct Compilation {
   std::string name;  // Of the Python file. It appears in messages, and is no part of the key.
                      // With none, no progress is shown.
@@ -34,8 +31,8 @@ struct Compilation {
   Words include_flags = {};
   Words headers = {};
 
-  bool types_overlap = false;  // Arrays whose elements differ in type may be the same memory.
-  Hardware hardware = Hardware::Cores;
+  bool types_overlap = false;     // Arrays whose elements differ in type may be the same memory.
+  bool needs_cpu_threads = true;  // The kernels whose speed matters run on several cores.
 };
 
 /// The path of the binary, which is compiled unless the cache has it. An Error tells a fault in the

@@ -24,8 +24,7 @@ Words past_the_driver(const Words& flags) {
 
 std::optional<CudaClang> CudaClang::suited_to(const Compilation& compilation,
                                               const Toolchain& toolchain) {
-  if (!toolchain.kokkos.may_use_clang || compilation.hardware == Hardware::Cores ||
-      compilation.options.debug)
+  if (!toolchain.kokkos.may_use_clang || compilation.needs_cpu_threads || compilation.options.debug)
     return std::nullopt;
   // Earlier releases keep state in inline variables, of which Clang gives each kernel a copy.
   if (compilation.artifact == Artifact::Kernel && toolchain.kokkos_release() < 50000)
@@ -128,8 +127,8 @@ Outcome CudaClang::compile(const fs::path& source, const fs::path& object, const
   // The host's side embeds the device's. With a stand-in for that, it need not wait.
   const fs::path stand_in = folder.path() / "stand-in.fatbin";
   write_file(stand_in, "stand-in");
-  const bool only_launches = is_kernel && compilation_.hardware == Hardware::Gpu;
-  Outcome host = compile_side(with(flags, {"--cuda-host-only", only_launches ? "-O1" : "-O3"}),
+  // Kernels share one level, and so one precompiled header. Most only launch on the host.
+  Outcome host = compile_side(with(flags, {"--cuda-host-only", is_kernel ? "-O2" : "-O3"}),
                               with(with(job, {"-c", "-o", object}),
                                    past_the_driver({"-fcuda-include-gpubinary", stand_in})),
                               first_include, cache);

@@ -110,10 +110,10 @@ def first_call(kind: int) -> float:
     return seconds_of(launches[kind])
 
 
-def compile_all() -> None:
-    checked_launch("copy", "smoke")  # Python's imports suit one thread best.
+def compile_all(names: list[str]) -> None:
+    launch_of("gemver", {})  # Imports suit one thread best.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        list(pool.map(checked_launch, WORKLOADS, ["smoke"] * len(WORKLOADS)))
+        list(pool.map(checked_launch, names, ["smoke"] * len(names)))
 
 
 def load(name: str) -> None:
@@ -128,23 +128,26 @@ def timings(count: int) -> list[float]:
 # ---- In the first process ----
 
 
-def compare(sides: list[ProcessPoolExecutor], options: argparse.Namespace) -> None:
+def compare_first_calls(sides: list[ProcessPoolExecutor]) -> None:
     print("| First call | Clang, s | nvcc, s | Ratio |\n| --- | --- | --- | --- |")
     for kind, title in enumerate(FIRST_CALLS):
         clang, nvcc = (side.submit(first_call, kind).result() for side in sides)
         print(f"| {title} | {clang:.2f} | {nvcc:.2f} | {clang / nvcc:.2f} |", flush=True)
-    for job in [side.submit(compile_all) for side in sides]:
+
+
+def compare_kernels(sides: list[ProcessPoolExecutor], names: list[str], repeats: int) -> None:
+    for job in [side.submit(compile_all, names) for side in sides]:
         job.result()
 
     print("\n| Workload | Clang, ms | nvcc, ms | Ratio |\n| --- | --- | --- | --- |")
     ratios = []
-    for name in WORKLOADS:
+    for name in names:
         for job in [side.submit(load, name) for side in sides]:
             job.result()
         seconds: list[list[float]] = [[], []]
         for _ in range(3):
             for side, own in zip(sides, seconds, strict=True):
-                own += side.submit(timings, options.repeats).result()
+                own += side.submit(timings, repeats).result()
         clang, nvcc = map(statistics.median, seconds)
         ratios.append(clang / nvcc)
         print(f"| {name} | {1e3 * clang:.3f} | {1e3 * nvcc:.3f} | {ratios[-1]:.2f} |", flush=True)
@@ -152,7 +155,9 @@ def compare(sides: list[ProcessPoolExecutor], options: argparse.Namespace) -> No
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--repeats", type=positive, default=7, help="timings in each of 3 turns")
+    add = parser.add_argument
+    add("--only", nargs="+", choices=WORKLOADS, metavar="NAME", help=", ".join(WORKLOADS))
+    add("--repeats", type=positive, default=7, help="timings in each of 3 turns")
 
 
 def main(options: argparse.Namespace) -> None:
@@ -165,4 +170,6 @@ def main(options: argparse.Namespace) -> None:
         ProcessPoolExecutor(1, context, start, ("", f"{cache}/clang")) as clang,
         ProcessPoolExecutor(1, context, start, (wrapper, f"{cache}/nvcc")) as nvcc,
     ):
-        compare([clang, nvcc], options)
+        if options.only is None:
+            compare_first_calls([clang, nvcc])
+        compare_kernels([clang, nvcc], options.only or list(WORKLOADS), options.repeats)

@@ -122,11 +122,6 @@ bool attempt(Kernel& kernel, const GivenPolicy& policy, std::span<PyObject* cons
   return may_help;
 }
 
-runtime::Hardware hardware_of(ir::Space space) {
-  using enum runtime::Hardware;
-  return space == ir::Space::Cuda ? Gpu : space == ir::Space::Serial ? OneCore : Cores;
-}
-
 }  // namespace
 
 bool Family::settles_sizes() const {
@@ -174,7 +169,7 @@ std::shared_ptr<Kernel> translate(const Purpose& purpose, const GivenPolicy& pol
                          translation.include_flags,
                          translation.dependencies,
                          translation.arguments_overlap,
-                         hardware_of(purpose.space)};
+                         purpose.space != ir::Space::Cuda && purpose.space != ir::Space::Serial};
   if (family && translation.premises.has_settled_sizes() && tools().cache.read_only() &&
       !runtime::is_compiled(kernel->compilation, tools().toolchain, tools().cache)) {
     family->cache_lacks_sizes = true;

@@ -13,7 +13,7 @@ class CudaClangTest : public testing::Test {
     toolchain.kokkos_macros = "#define KOKKOS_VERSION 50002\n";
     toolchain.kokkos_compile_flags = {"-extended-lambda", "-arch=sm_90", "-isystem", "/kokkos"};
     kernel.artifact = Artifact::Kernel;
-    kernel.hardware = Hardware::Gpu;
+    kernel.needs_cpu_threads = false;
   }
 
   bool is_used() const { return CudaClang::suited_to(kernel, toolchain).has_value(); }
@@ -40,9 +40,7 @@ TEST_F(CudaClangTest, LeavesDebuggingToNvcc) {
 }
 
 TEST_F(CudaClangTest, LeavesTheKernelsOfManyCoresToNvcc) {
-  kernel.hardware = Hardware::OneCore;
-  EXPECT_TRUE(is_used());
-  kernel.hardware = Hardware::Cores;
+  kernel.needs_cpu_threads = true;
   EXPECT_FALSE(is_used());
 }
 

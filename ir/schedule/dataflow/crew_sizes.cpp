@@ -75,11 +75,15 @@ std::optional<Expr> CrewSizes::steps_in(const Block& body, const Expr& points,
                                  : length->most;
       around.push_back(loop);
     }
+    Expr most = integer(0, span);
     for (const Block* nested : blocks_of(stmt)) {
       const std::optional<Expr> inner = steps_in(*nested, points, around);
       if (!inner) return std::nullopt;
-      steps = plus(steps, stmt.as<If>() != nullptr ? *inner : times(trips, plus(*inner, 1)));
+      if (integer_value(*inner) != 0 && !same(most, *inner))
+        most = integer_value(most) == 0 ? *inner : larger(most, *inner);
     }
+    const bool repeats = loop != nullptr || stmt.as<While>() != nullptr;
+    steps = plus(steps, repeats ? times(trips, plus(most, 1)) : most);
     if (loop != nullptr) around.pop_back();
   }
   return steps;

@@ -20,6 +20,7 @@ namespace {
 
 constexpr std::size_t most_results_of_crew = 8;  // As in pk::Crew.
 constexpr Integer fewest_steps_for_group = 16;
+constexpr int most_operations_in_batch = 16;
 
 /// Thrown where a statement does not suit the crew.
 struct Unsuitable {};
@@ -297,8 +298,12 @@ class CrewScheduler {
       nest.body.insert(nest.body.begin(), indices.begin(), indices.end());
       drop_unused(nest.body);
     }
+    const Cost cost = draft_.cost(nest.body);
+    const bool is_short_sum = !cost.loops && cost.operations <= most_operations_in_batch &&
+                              stored_views(nest.body).empty();
     block.push_back(run_by(Schedule::Crew, Level::TeamThread, {takers, points.start, points.stop},
                            {points.index}, std::move(nest.body), stmt.span, nest.accumulators));
+    if (is_short_sum) block.back().as<Parallel>()->operations = cost.operations;
     if (!nest.accumulators.empty()) members_.pending = {};
     for (Stmt& update : reduction.after) run_alone(std::move(update), assumed, block);
   }

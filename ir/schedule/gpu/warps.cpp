@@ -92,8 +92,9 @@ Expr warp_number(const Expr& team) {
 
 Stmt launch_warps(const Nest& nest, const Expr& team, const Expr& warps, int bytes, Block body,
                   const Draft& draft) {
-  const int resident =
-      std::clamp(least_scratch_bytes / (warps_in_team * bytes + reserved_bytes), 1, 8);
+  int resident = std::clamp(least_scratch_bytes / (warps_in_team * bytes + reserved_bytes), 1, 8);
+  // Most GPUs have room for a fourth, which is worth more than the registers that it costs.
+  if (resident == 3) resident = 4;
   const Expr policy =
       intrinsic(Builtin::MakeWarps, TeamPolicyType{true}, nest.span,
                 {draft.space, warps, integer(bytes, nest.span), integer(resident, nest.span)});

@@ -178,7 +178,7 @@ def _run(
         kernel = request.translate(options)
         _report(kernel, pattern != "program" and _runs_in_order(policy))
         if goal is Goal.RUN and not kernel.is_built():
-            ahead.build_siblings(workunit, target, policy.space)
+            ahead.build_siblings(workunit, arguments, target, policy.space)
         request.install(kernel, direct)
         profiling.note_compilation(kernel.name, start)
     kernel.by_position = by_position or kernel.by_position

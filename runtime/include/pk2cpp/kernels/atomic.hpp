@@ -41,6 +41,11 @@ KOKKOS_INLINE_FUNCTION T atomic_apply(T* element, const Update& update) {
 
 template <class T>
 KOKKOS_INLINE_FUNCTION T atomic_fetch_add(T* element, detail::Same<T> x) {
+#if defined(__CUDA_ARCH__) && defined(__MEMORY_SCOPE_DEVICE)
+  // Under Clang, Kokkos asks at each update which memory the element is in.
+  if constexpr (detail::is_word<T>)
+    return __scoped_atomic_fetch_add(element, x, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+#endif
   if constexpr (detail::is_word<T> || std::is_floating_point_v<T>) {
     return Kokkos::atomic_fetch_add(element, x);
   } else {

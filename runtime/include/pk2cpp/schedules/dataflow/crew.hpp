@@ -62,6 +62,16 @@ KOKKOS_INLINE_FUNCTION void meet(unsigned* arrivals, unsigned expected) {
 #endif
 }
 
+template <int Batch, class Body, class... Partials>
+KOKKOS_FORCEINLINE_FUNCTION void in_batches(Index i, Index stop, Index step, const Body& body,
+                                            Partials&... partials) {
+  for (; i + (Batch - 1) * step < stop; i += Batch * step) {
+    PK2CPP_UNROLL
+    for (int n = 0; n < Batch; ++n) body(i + n * step, partials...);
+  }
+  if constexpr (Batch > 1) in_batches<Batch / 2>(i, stop, step, body, partials...);
+}
+
 }  // namespace detail::crews
 
 /// A crew in which a group, and not a thread, takes each iteration of a loop.
@@ -173,13 +183,14 @@ template <class Where>
 using CrewOf = Crew<TeamOf<Where>>;
 
 /// Shares a loop among a crew, its groups, or the threads of one group. With reducers, it ends in a
-/// barrier and gives them their totals.
-template <class Members, class Body, class... Reducers>
+/// barrier and gives them their totals. A thread takes a `Batch` of iterations at once, so that
+/// their loads overlap.
+template <int Batch = 1, class Members, class Body, class... Reducers>
 KOKKOS_FORCEINLINE_FUNCTION void in_crew(const Members& members, Index start, Index stop,
                                          const Body& body, const Reducers&... reducers) {
   (reducers.init(reducers.reference()), ...);
-  for (Index i = start + members.rank(); i < stop; i += members.size())
-    body(i, reducers.reference()...);
+  detail::crews::in_batches<Batch>(start + members.rank(), stop, members.size(), body,
+                                   reducers.reference()...);
   if constexpr (sizeof...(Reducers) > 0) members.join(reducers...);
 }
 
@@ -188,10 +199,18 @@ template <class V, class... Indices>
 KOKKOS_FORCEINLINE_FUNCTION void read_ahead([[maybe_unused]] const V& view,
                                             [[maybe_unused]] Indices... indices) {
 #ifdef __CUDA_ARCH__
-  int axis = 0;
-  if (((static_cast<std::uint64_t>(indices) < static_cast<std::uint64_t>(view.extent(axis++))) &&
-       ...))
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(&view(indices...)));
+  const Index all[] = {static_cast<Index>(indices)...};
+  int is_inside = 1;
+  Index offset = 0;
+  for (int axis = 0; axis < static_cast<int>(sizeof...(Indices)); ++axis) {
+    is_inside &=
+        static_cast<std::uint64_t>(all[axis]) < static_cast<std::uint64_t>(view.extent(axis));
+    offset += all[axis] * pk2cpp::stride(view, axis);
+  }
+  // A branch would keep the loads around it apart.
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; @p prefetch.global.L1 [%0]; }"
+               :
+               : "l"(view.data() + offset), "r"(is_inside));
 #endif
 }
 
