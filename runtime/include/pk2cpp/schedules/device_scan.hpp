@@ -3,7 +3,6 @@
 
 #include <cstring>
 
-#include <pk2cpp/kernels/atomic.hpp>
 #include <pk2cpp/kernels/numbers.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -65,7 +64,7 @@ struct DeviceScan {
 
   __device__ void operator()() const {
     __shared__ int block;
-    if (threadIdx.x == 0) block = static_cast<int>(pk2cpp::atomic_fetch_add(taken, 1));
+    if (threadIdx.x == 0) block = static_cast<int>(atomicAdd(taken, 1ULL));
     __syncthreads();
     const Index first = start + block * block_length;
     if (stop - first >= block_length) {
