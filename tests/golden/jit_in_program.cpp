@@ -93,12 +93,14 @@ pk::SharedView<double, 2, -1> centred_on_gpu(const Policy& space, const AView& a
                                              std::int64_t a_1) {
   // Each line loses its mean.
   const auto total = pk::empty_array<double>(space, "total", a_0);
-  const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
-    total(i) = 0.0;
-  };
-  const auto points = pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{a_0});
-  const auto walk = pk::walk<pk::Along<0>, pk::Operations<1>>(points, body);
-  Kokkos::parallel_for("centred: total", walk.range(points), walk);
+  {
+    const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
+      total(i) = 0.0;
+    };
+    const auto points = pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{a_0});
+    const auto walk = pk::walk<pk::Along<0>, pk::Operations<1>>(points, body);
+    Kokkos::parallel_for("centred: total", walk.range(points), walk);
+  }
   const std::int64_t band_length =
       pk::max(1024, pk::floordiv(pk::max(a_1, 0) * pk::max(a_0, 0), 8192));
   const std::int64_t count = pk::max(pk::range_length(0, a_1, band_length), 0) * pk::max(a_0, 0);
@@ -127,21 +129,25 @@ pk::SharedView<double, 2, -1> centred_on_gpu(const Policy& space, const AView& a
       });
   const double scalar = a_1;
   const auto values = pk::empty_array<double>(space, "values", a_0, 1);
-  const auto body_2 = KOKKOS_LAMBDA(const std::int64_t i) {
-    values(i, 0) = pk::read_only(total, i) / scalar;
-  };
-  const auto points_2 = pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{a_0});
-  const auto walk_2 = pk::walk<pk::Along<0>, pk::Operations<6>>(points_2, body_2);
-  Kokkos::parallel_for("centred: values", walk_2.range(points_2), walk_2);
+  {
+    const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
+      values(i, 0) = pk::read_only(total, i) / scalar;
+    };
+    const auto points = pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{a_0});
+    const auto walk = pk::walk<pk::Along<0>, pk::Operations<6>>(points, body);
+    Kokkos::parallel_for("centred: values", walk.range(points), walk);
+  }
   pk::release(total);
   const auto values_2 = pk::empty_array<double>(space, "values", a_0, a_1);
-  const auto body_3 = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
-    values_2(i, j) = pk::read_only(a, i, j) - pk::read_only(values, i, 0);
-  };
-  const auto points_3 = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
+  {
+    const auto body = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
+      values_2(i, j) = pk::read_only(a, i, j) - pk::read_only(values, i, 0);
+    };
+    const auto points = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
                                    pk::Tuple<std::int64_t, std::int64_t>{a_0, a_1});
-  const auto walk_3 = pk::walk<pk::Along<1>, pk::Operations<4>>(points_3, body_3);
-  Kokkos::parallel_for("centred: values", walk_3.range(points_3), walk_3);
+    const auto walk = pk::walk<pk::Along<1>, pk::Operations<4>>(points, body);
+    Kokkos::parallel_for("centred: values", walk.range(points), walk);
+  }
   return values_2;
 }
 
@@ -272,20 +278,24 @@ pk::Tuple<pk::SharedView<double, 1, -1>, double> blend_on_gpu(const Policy& spac
   } else {
     for (std::int64_t _ = 0; _ < steps; ++_) {
       const auto values = pk::empty_array<double>(space, "values", a_0 - 1, a_1);
-      const auto body = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
-        values(i, j) = WEIGHT * pk::read_only(a, i, j);
-      };
-      const auto points = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
-                                     pk::Tuple<std::int64_t, std::int64_t>{a_0 - 1, a_1});
-      const auto walk = pk::walk<pk::Along<1>, pk::Operations<3>>(points, body);
-      Kokkos::parallel_for("blend: values", walk.range(points), walk);
-      const auto body_2 = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
-        a(i + 1, j) += pk::read_only(values, i, j);
-      };
-      const auto points_2 = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
+      {
+        const auto body = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
+          values(i, j) = WEIGHT * pk::read_only(a, i, j);
+        };
+        const auto points = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
                                        pk::Tuple<std::int64_t, std::int64_t>{a_0 - 1, a_1});
-      const auto walk_2 = pk::walk<pk::Along<1>, pk::Operations<6>>(points_2, body_2);
-      Kokkos::parallel_for("blend: a", walk_2.range(points_2), walk_2);
+        const auto walk = pk::walk<pk::Along<1>, pk::Operations<3>>(points, body);
+        Kokkos::parallel_for("blend: values", walk.range(points), walk);
+      }
+      {
+        const auto body = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
+          a(i + 1, j) += pk::read_only(values, i, j);
+        };
+        const auto points = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
+                                       pk::Tuple<std::int64_t, std::int64_t>{a_0 - 1, a_1});
+        const auto walk = pk::walk<pk::Along<1>, pk::Operations<6>>(points, body);
+        Kokkos::parallel_for("blend: a", walk.range(points), walk);
+      }
     }
   }
   Kokkos::parallel_for(

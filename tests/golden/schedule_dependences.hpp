@@ -120,14 +120,16 @@ void not_parallel_on_gpu(const Policy& space, const AView& a, const XView& x, co
         }
       });
   // The step keeps these iterations apart.
-  const auto body = KOKKOS_LAMBDA(const std::int64_t i_count) {
-    const std::int64_t i = i_count * 2 + 1;
-    y(i) = y(i - 1);
-  };
-  const auto points = pk::domain(space, pk::Tuple<std::int64_t>{0},
-                                 pk::Tuple<std::int64_t>{pk::range_length(1, N, 2)});
-  const auto walk = pk::walk<pk::Along<0>, pk::Operations<5>>(points, body);
-  Kokkos::parallel_for("not_parallel: y", walk.range(points), walk);
+  {
+    const auto body = KOKKOS_LAMBDA(const std::int64_t i_count) {
+      const std::int64_t i = i_count * 2 + 1;
+      y(i) = y(i - 1);
+    };
+    const auto points = pk::domain(space, pk::Tuple<std::int64_t>{0},
+                                   pk::Tuple<std::int64_t>{pk::range_length(1, N, 2)});
+    const auto walk = pk::walk<pk::Along<0>, pk::Operations<5>>(points, body);
+    Kokkos::parallel_for("not_parallel: y", walk.range(points), walk);
+  }
   // Only the row in the middle ties these together.
   if (pk::suits_one_kernel(space, pk::max((N - 1) * N, N), 0)) {
     pk::as_one_kernel(
@@ -156,27 +158,33 @@ void not_parallel_on_gpu(const Policy& space, const AView& a, const XView& x, co
         });
   } else {
     for (std::int64_t k = 0; k < N; ++k) {
-      const auto body_2 = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
-        a(i, j) += a(k, j);
-      };
-      const auto points_2 = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
+      {
+        const auto body = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
+          a(i, j) += a(k, j);
+        };
+        const auto points = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
                                        pk::Tuple<std::int64_t, std::int64_t>{k, N});
-      const auto walk_2 = pk::walk<pk::Along<1>, pk::Operations<4>>(points_2, body_2);
-      Kokkos::parallel_for("not_parallel: a", walk_2.range(points_2), walk_2);
-      const auto body_3 = KOKKOS_LAMBDA(const std::int64_t j) {
-        a(k, j) += a(k, j);
-      };
-      const auto points_3 =
-          pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{N});
-      const auto walk_3 = pk::walk<pk::Along<0>, pk::Operations<4>>(points_3, body_3);
-      Kokkos::parallel_for("not_parallel: a", walk_3.range(points_3), walk_3);
-      const auto body_4 = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
-        a(i, j) += a(k, j);
-      };
-      const auto points_4 = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{k + 1, 0},
+        const auto walk = pk::walk<pk::Along<1>, pk::Operations<4>>(points, body);
+        Kokkos::parallel_for("not_parallel: a", walk.range(points), walk);
+      }
+      {
+        const auto body = KOKKOS_LAMBDA(const std::int64_t j) {
+          a(k, j) += a(k, j);
+        };
+        const auto points =
+            pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{N});
+        const auto walk = pk::walk<pk::Along<0>, pk::Operations<4>>(points, body);
+        Kokkos::parallel_for("not_parallel: a", walk.range(points), walk);
+      }
+      {
+        const auto body = KOKKOS_LAMBDA(const std::int64_t i, const std::int64_t j) {
+          a(i, j) += a(k, j);
+        };
+        const auto points = pk::domain(space, pk::Tuple<std::int64_t, std::int64_t>{k + 1, 0},
                                        pk::Tuple<std::int64_t, std::int64_t>{N, N});
-      const auto walk_4 = pk::walk<pk::Along<1>, pk::Operations<4>>(points_4, body_4);
-      Kokkos::parallel_for("not_parallel: a", walk_4.range(points_4), walk_4);
+        const auto walk = pk::walk<pk::Along<1>, pk::Operations<4>>(points, body);
+        Kokkos::parallel_for("not_parallel: a", walk.range(points), walk);
+      }
     }
   }
 }
@@ -370,16 +378,18 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
           }
         });
   } else {
-    const auto body = KOKKOS_LAMBDA(const std::int64_t j) {
-      double carry = 0.0;
-      for (std::int64_t i = 0; i < N; ++i) {
-        carry = 0.5 * carry + a(i, j);
-        a(i, j) = carry;
-      }
-    };
-    const auto points = pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{N});
-    const auto walk = pk::walk<pk::Along<0>>(points, body);
-    Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
+    {
+      const auto body = KOKKOS_LAMBDA(const std::int64_t j) {
+        double carry = 0.0;
+        for (std::int64_t i = 0; i < N; ++i) {
+          carry = 0.5 * carry + a(i, j);
+          a(i, j) = carry;
+        }
+      };
+      const auto points = pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{N});
+      const auto walk = pk::walk<pk::Along<0>>(points, body);
+      Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
+    }
   }
   if (pk::suits_one_kernel(space, N - 1, 0)) {
     pk::as_one_kernel(
@@ -396,14 +406,17 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
         });
   } else {
     for (std::int64_t front = 3; front < N + 2 * (N - 1) - 1; ++front) {
-      const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
-        if (1 <= front - 2 * i && front - 2 * i < N - 1) {
-          a(i, front - 2 * i) = a(i - 1, front - 2 * i + 1) + a(i, front - 2 * i - 1);
-        }
-      };
-      const auto points = pk::domain(space, pk::Tuple<std::int64_t>{1}, pk::Tuple<std::int64_t>{N});
-      const auto walk = pk::walk<pk::Along<0>, pk::Operations<21>>(points, body);
-      Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
+      {
+        const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
+          if (1 <= front - 2 * i && front - 2 * i < N - 1) {
+            a(i, front - 2 * i) = a(i - 1, front - 2 * i + 1) + a(i, front - 2 * i - 1);
+          }
+        };
+        const auto points =
+            pk::domain(space, pk::Tuple<std::int64_t>{1}, pk::Tuple<std::int64_t>{N});
+        const auto walk = pk::walk<pk::Along<0>, pk::Operations<21>>(points, body);
+        Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
+      }
     }
   }
   if (pk::suits_one_kernel(space, N - 1, 0)) {
@@ -412,7 +425,7 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
         KOKKOS_LAMBDA(const pk::CrewOf<Policy>& crew) {
           for (std::int64_t i = 0; i < N; ++i) {
             double x_sum = 0.0;
-            pk::in_crew(crew, 0, i, [&](const std::int64_t j, double& x_part) {
+            pk::in_crew</*Batch=*/4>(crew, 0, i, [&](const std::int64_t j, double& x_part) {
               pk::read_ahead(a, i + 1, j);
               x_part += a(i, j) * x(j);
             }, pk::Sum<double>(x_sum));

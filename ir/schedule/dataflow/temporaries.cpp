@@ -220,6 +220,16 @@ bool forward_array(Block& block, std::size_t at, const Assumptions& assumed, con
   return true;
 }
 
+/// Whether it declares a variable that keeps an allocation alive.
+bool takes_share(const Stmt& stmt, const Module& module) {
+  const auto* declare = stmt.as<Declare>();
+  if (declare == nullptr || !declare->value || declares_array(stmt)) return declares_array(stmt);
+  const auto is_held = [](const Type& type) {
+    return type.is(TypeKind::View) && type.get<ViewType>().holding != ViewType::Holding::None;
+  };
+  return is_held(module[declare->symbol].type) && is_held(declare->value->type());
+}
+
 }  // namespace
 
 void forward_arrays(Block& block, const Assumptions& assumed, const Draft& draft) {
@@ -240,7 +250,7 @@ void release_arrays(Block& block, const Draft& draft) {
   for (std::size_t at = block.size(); at-- > 0;) {
     if (block[at].as<Parallel>() != nullptr) continue;
     for (Block* nested : blocks_of(block[at])) release_arrays(*nested, draft);
-    if (!declares_array(block[at]) || declares_scalar(block[at])) continue;
+    if (!takes_share(block[at], draft.module) || declares_scalar(block[at])) continue;
     const SymbolId array = block[at].as<Declare>()->symbol;
     const auto end = std::find_if(block.rbegin(), block.rend(), [&](const Stmt& stmt) {
                        return mentions({&stmt, 1}, array) || &stmt == &block[at];
