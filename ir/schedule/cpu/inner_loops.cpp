@@ -190,6 +190,25 @@ void use_lanes(Block& block, const Nest& nest, Block& storage, const Draft& draf
   }
 }
 
+void find_targets_ahead(Block& block, const Draft& draft) {
+  constexpr int fewest_operations = 16;
+  rewrite_blocks(block, [&](Block& nested) {
+    for (Stmt& stmt : std::exchange(nested, {})) {
+      const auto* loop = stmt.as<For>();
+      const bool is_long = loop != nullptr && integer_value(loop->step) == 1 &&
+                           !trip_count(*loop) && loop->advice == For::Advice::None;
+      std::optional<Fission> parts = is_long ? split_steps(stmt, draft) : std::nullopt;
+      if (parts && !parts->late.empty() && gathers(stmt, draft) &&
+          draft.cost(parts->early).operations >= fewest_operations) {
+        append(nested, in_chunks(stmt, {std::move(parts->early), std::move(parts->late)},
+                                 std::nullopt, draft));
+      } else {
+        nested.push_back(std::move(stmt));
+      }
+    }
+  });
+}
+
 std::optional<Block> with_prefetches(const Stmt& loop, const Draft& draft) {
   std::optional<Fission> parts = split_steps(loop, draft);
   if (!parts || !gathers(loop, draft)) return std::nullopt;

@@ -21,6 +21,10 @@ Block vector_loop(Stmt loop, const Draft& draft);
 /// A loop of atomic updates, whose targets are fetched some steps ahead.
 std::optional<Block> with_prefetches(const Stmt& loop, const Draft& draft);
 
+/// Makes the innermost loops that store at costly subscripts work those out some steps ahead. A
+/// core may not start a load while the address of an earlier store is unknown.
+void find_targets_ahead(Block& block, const Draft& draft);
+
 /// For a loop of independent iterations in which only calls have no vector instructions. Nothing
 /// if there is little else.
 std::optional<Block> in_lanes_between_calls(const Stmt& loop, const Draft& draft);

@@ -221,7 +221,9 @@ class Sharer {
     use_lanes(alone.body, alone, copies.start, draft_);
     alone.independent = false;
     Lines lines(alone, draft_);
-    append(copies.start, share_of(lines));
+    Block share = share_of(lines);
+    if (nest_.independent && depth_of(nest_.body) == 0) find_targets_ahead(share, draft_);
+    append(copies.start, std::move(share));
     append(copies.start, std::move(copies.merge));
 
     Expr updates =
