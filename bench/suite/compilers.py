@@ -25,6 +25,7 @@ from .contenders import InPlace
 from .main import check
 from .workloads import FACTOR, STEPS, WORKLOADS, Array, Maker
 
+NUMBERS: dict[str, list[float]] = {"scale": [FACTOR], "triad": [FACTOR], "bytes_and_flops": [STEPS]}
 FIRST_CALLS = ["An empty cache, and a loop", "A loop", "A reduction", "A team kernel"]
 
 
@@ -46,7 +47,7 @@ def launch_of(name: str, arrays: dict[str, Array]) -> Callable[[], Any]:
         margin = int(name == "stencil")
         policy = pk.MDRangePolicy([margin] * 2, [rows - margin] * 2)
     kernel = getattr(workunits, name, yax.yAx if name == "batched_yax" else view_layouts.contract)
-    given += {"scale": [FACTOR], "triad": [FACTOR], "bytes_and_flops": [STEPS]}.get(name, [])
+    given += NUMBERS.get(name, [])
     pattern: Any = pk.parallel_scan if name == "scan" else pk.parallel_for
     if name.endswith(("yax", "dot")):
         pattern = pk.parallel_reduce

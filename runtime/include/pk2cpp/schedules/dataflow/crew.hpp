@@ -101,8 +101,8 @@ class Crew {
         of_teams_(slots),
         of_warps_(team_array<Slot>(team, 2 * team.team_size() / warp).data()) {}
 
-  static Index scratch_bytes(int team_size) { return 2 * team_size / warp * Index{sizeof(Slot)}; }
-  static Index slots(Index teams) { return 1 + 2 * detail::crews::most_results * teams; }
+  static Index scratch_bytes(int team_size) { return Index{2 * sizeof(Slot)} * (team_size / warp); }
+  static Index slots(Index teams) { return 1 + teams * 2 * detail::crews::most_results; }
 
   KOKKOS_FUNCTION Index rank() const {
     return team_.league_rank() * team_.team_size() + team_.team_rank();
@@ -132,9 +132,9 @@ class Crew {
   KOKKOS_FORCEINLINE_FUNCTION void join(const Reducers&... reducers) const {
     static_assert(sizeof...(Reducers) <= detail::crews::most_results);
     (join_team(reducers), ...);
-    const int teams = team_.league_size();
+    const Index teams = team_.league_size();
     if (teams == 1) return;
-    Slot* const rows = of_teams_ + 1 + (teams_turn_ ^= 1) * detail::crews::most_results * teams;
+    Slot* const rows = of_teams_ + 1 + teams * detail::crews::most_results * (teams_turn_ ^= 1);
     int row = 0;
     if (team_.team_rank() == 0) (post(reducers, rows[row++ * teams + team_.league_rank()]), ...);
     barrier();
@@ -145,7 +145,7 @@ class Crew {
  private:
   template <class Reducer>
   KOKKOS_FORCEINLINE_FUNCTION void join_team(const Reducer& reducer) const {
-    const int warps = team_.team_size() / warp;
+    const Index warps = team_.team_size() / warp;
     Slot* const row = of_warps_ + (warps_turn_ ^= 1) * warps;
     group(warp).combine(reducer);
     if (group(warp).is_leader()) post(reducer, row[team_.team_rank() / warp]);
@@ -160,7 +160,7 @@ class Crew {
 
   template <class Reducer>
   KOKKOS_FORCEINLINE_FUNCTION void gather(const Reducer& reducer, const Slot* row,
-                                          int count) const {
+                                          Index count) const {
     reducer.init(reducer.reference());
     for (int at = team_.team_rank() % warp; at < count; at += warp) {
       reducer.join(reducer.reference(),
