@@ -102,8 +102,8 @@ def test_a_profile_has_a_row_for_each_kernel(tmp_path):
 
     profile.save(tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-    kinds = [event["cat"] for event in events if event["name"] == "axpy"]
-    assert kinds == ["compile"] + ["call", "launch"] * 3
+    spans = [(event["cat"], event["name"]) for event in events if "axpy" in event["name"]]
+    assert spans == [("compile", "compiling axpy")] + [("call", "axpy"), ("launch", "axpy")] * 3
 
 
 def test_a_profile_counts_copies_to_and_from_a_gpu(gpu):

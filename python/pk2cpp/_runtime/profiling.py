@@ -22,6 +22,11 @@ class _Span:
     seconds: float = 0.0
     size: int | None = 0
 
+    @property
+    def label(self) -> str:
+        """A timeline shows no kinds, so a compilation would look like a slow call."""
+        return f"compiling {self.name}" if self.kind == "compile" else self.name
+
 
 @dataclasses.dataclass
 class KernelProfile:
@@ -49,7 +54,7 @@ class Profile:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a trace that Perfetto opens."""
         events = [
-            {"name": span.name, "cat": span.kind, "ph": "X", "pid": os.getpid(), "tid": 0}
+            {"name": span.label, "cat": span.kind, "ph": "X", "pid": os.getpid(), "tid": 0}
             | {"ts": span.start * 1e6, "dur": span.seconds * 1e6}
             | {"args": {"bytes": span.size} if span.size else {}}
             for span in sorted(self._spans, key=lambda span: span.start)
