@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from timing import seconds_of
 from tools import compiler, libraries, output_of, positive
 
 import pk2cpp as pk
@@ -164,13 +165,6 @@ def numba_loops() -> dict[tuple[str, str], Loop]:
             numba_dot(x, y)
 
     return {("for", "Numba"): loop, ("reduce", "Numba"): reduction}
-
-
-def seconds_of(action: Callable[..., object], *arguments: Any) -> float:
-    start = time.perf_counter()
-    action(*arguments)
-    pk.fence()
-    return time.perf_counter() - start
 
 
 def measure_launches(options: argparse.Namespace, folder: Path) -> None:

@@ -10,12 +10,12 @@ import os
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from timing import seconds_of
 from tools import ROOT, compiler, positive
 
 import pk2cpp as pk
@@ -62,13 +62,6 @@ def checked_launch(name: str, scale: str) -> Callable[[], Any]:
     contender.run()
     check(cupy, contender.results(), expected)
     return contender.run
-
-
-def seconds_of(call: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    call()
-    pk.fence()
-    return time.perf_counter() - start
 
 
 # ---- In each compiler's process ----
