@@ -209,11 +209,6 @@ void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction
   if (parallel.schedule == Schedule::OnePass) {
     dispatch(parallel, reduction, {"pk::scan_in_one_pass", {label, policy}});
   } else if (parallel.schedule == Schedule::Brief || parallel.schedule == Schedule::Walk) {
-    // A named body holds shares in the arrays that it captures, so an array function's ends early.
-    if (function_.dataflow) {
-      out_.open("{");
-      variables_.open_block();
-    }
     const std::string body = variables_.fresh("body");
     out_.open("const auto " + body + " = " + open_lambda(parallel, reduction));
     finish_lambda(parallel, reduction);
@@ -225,10 +220,6 @@ void FunctionWriter::launch(const Parallel& parallel, const Reduction& reduction
           ";");
     if (console) out_.line(call("pk::open_console", {launch.policy}) + ";");
     write_launch(parallel, std::move(launch), variables_.fresh("walk"));
-    if (function_.dataflow) {
-      variables_.close_block();
-      out_.close("}");
-    }
   } else if (parallel.schedule == Schedule::Teams ||
              !parallel.domain[0].type().is(TypeKind::TeamPolicy)) {
     if (console) out_.line(call("pk::open_console", {policy}) + ";");

@@ -21,6 +21,12 @@ bool spells_type(const Expr& value) {
          value.is(Builtin::MakeBinOp) || value.is(Builtin::MakeBinSort);
 }
 
+bool names_its_body(const Stmt& stmt) {
+  const auto* launch = stmt.as<Parallel>();
+  return launch != nullptr &&
+         (launch->schedule == Schedule::Brief || launch->schedule == Schedule::Walk);
+}
+
 bool can_repeat(const Expr& expr) {
   bool calls = false;
   walk(expr, [&](const Expr& part) { calls = calls || part.as<Call>() != nullptr; });
@@ -34,7 +40,14 @@ void FunctionWriter::block(const Block& statements) {
   variables_.open_block();
   for (const Stmt& stmt : statements) {
     out_.at(stmt.span);
-    std::visit([&](const auto& node) { write(node); }, stmt.node);
+    // A named body holds shares in the arrays that it captures, so an array function's ends early.
+    if (function_.dataflow && statements.size() > 1 && names_its_body(stmt)) {
+      out_.open("{");
+      block({stmt});
+      out_.close("}");
+    } else {
+      std::visit([&](const auto& node) { write(node); }, stmt.node);
+    }
   }
   variables_.close_block();
   out_.at(owner);

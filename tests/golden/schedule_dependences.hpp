@@ -378,18 +378,16 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
           }
         });
   } else {
-    {
-      const auto body = KOKKOS_LAMBDA(const std::int64_t j) {
-        double carry = 0.0;
-        for (std::int64_t i = 0; i < N; ++i) {
-          carry = 0.5 * carry + a(i, j);
-          a(i, j) = carry;
-        }
-      };
-      const auto points = pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{N});
-      const auto walk = pk::walk<pk::Along<0>>(points, body);
-      Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
-    }
+    const auto body = KOKKOS_LAMBDA(const std::int64_t j) {
+      double carry = 0.0;
+      for (std::int64_t i = 0; i < N; ++i) {
+        carry = 0.5 * carry + a(i, j);
+        a(i, j) = carry;
+      }
+    };
+    const auto points = pk::domain(space, pk::Tuple<std::int64_t>{0}, pk::Tuple<std::int64_t>{N});
+    const auto walk = pk::walk<pk::Along<0>>(points, body);
+    Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
   }
   if (pk::suits_one_kernel(space, N - 1, 0)) {
     pk::as_one_kernel(
@@ -406,17 +404,14 @@ void hidden_parallel_on_gpu(const Policy& space, const AView& a, const XView& x,
         });
   } else {
     for (std::int64_t front = 3; front < N + 2 * (N - 1) - 1; ++front) {
-      {
-        const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
-          if (1 <= front - 2 * i && front - 2 * i < N - 1) {
-            a(i, front - 2 * i) = a(i - 1, front - 2 * i + 1) + a(i, front - 2 * i - 1);
-          }
-        };
-        const auto points =
-            pk::domain(space, pk::Tuple<std::int64_t>{1}, pk::Tuple<std::int64_t>{N});
-        const auto walk = pk::walk<pk::Along<0>, pk::Operations<21>>(points, body);
-        Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
-      }
+      const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
+        if (1 <= front - 2 * i && front - 2 * i < N - 1) {
+          a(i, front - 2 * i) = a(i - 1, front - 2 * i + 1) + a(i, front - 2 * i - 1);
+        }
+      };
+      const auto points = pk::domain(space, pk::Tuple<std::int64_t>{1}, pk::Tuple<std::int64_t>{N});
+      const auto walk = pk::walk<pk::Along<0>, pk::Operations<21>>(points, body);
+      Kokkos::parallel_for("hidden_parallel: a", walk.range(points), walk);
     }
   }
   if (pk::suits_one_kernel(space, N - 1, 0)) {

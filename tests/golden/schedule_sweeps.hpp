@@ -209,35 +209,33 @@ void sweeps_on_gpu(const Policy& space, const AView& a, const UView& u, const XV
               });
         });
   } else {
-    {
-      const auto body = KOKKOS_LAMBDA(const std::int64_t band, const std::int64_t j) {
-        const std::int64_t first = 32 * band;
-        const std::int64_t last = pk::min(first + 32, N);
-        double x_sum = 0.0;
-        for (std::int64_t group = first; group < last; group += 8) {
-          pk::FixedList<double, 8> ahead{};
-          for (std::int64_t slot = 0; slot < 8; ++slot) {
-            const std::int64_t i = group + slot;
-            if (i < last) {
-              ahead[slot] = a(i, j);
-            }
-          }
-          for (std::int64_t slot = 0; slot < 8; ++slot) {
-            const std::int64_t i = group + slot;
-            if (i < last) {
-              a(i, j) = ahead[slot] + pk::read_only(u, i);
-              x_sum += a(i, j) * pk::read_only(u, i);
-            }
+    const auto body = KOKKOS_LAMBDA(const std::int64_t band, const std::int64_t j) {
+      const std::int64_t first = 32 * band;
+      const std::int64_t last = pk::min(first + 32, N);
+      double x_sum = 0.0;
+      for (std::int64_t group = first; group < last; group += 8) {
+        pk::FixedList<double, 8> ahead{};
+        for (std::int64_t slot = 0; slot < 8; ++slot) {
+          const std::int64_t i = group + slot;
+          if (i < last) {
+            ahead[slot] = a(i, j);
           }
         }
-        pk::atomic_fetch_add(&x(j), x_sum);
-      };
-      const auto points = pk::domain(
-          space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
-          pk::Tuple<std::int64_t, std::int64_t>{pk::range_length(0, N, 32), M});
-      const auto walk = pk::walk<pk::Along<1>>(points, body);
-      Kokkos::parallel_for("sweeps: a, x", walk.range(points), walk);
-    }
+        for (std::int64_t slot = 0; slot < 8; ++slot) {
+          const std::int64_t i = group + slot;
+          if (i < last) {
+            a(i, j) = ahead[slot] + pk::read_only(u, i);
+            x_sum += a(i, j) * pk::read_only(u, i);
+          }
+        }
+      }
+      pk::atomic_fetch_add(&x(j), x_sum);
+    };
+    const auto points = pk::domain(
+        space, pk::Tuple<std::int64_t, std::int64_t>{0, 0},
+        pk::Tuple<std::int64_t, std::int64_t>{pk::range_length(0, N, 32), M});
+    const auto walk = pk::walk<pk::Along<1>>(points, body);
+    Kokkos::parallel_for("sweeps: a, x", walk.range(points), walk);
   }
   const std::int64_t band_length = pk::max(1024, pk::floordiv(pk::max(M, 0) * pk::max(N, 0), 8192));
   const std::int64_t count = pk::max(pk::range_length(0, M, band_length), 0) * pk::max(N, 0);
@@ -318,15 +316,13 @@ void sweeps_on_gpu(const Policy& space, const AView& a, const UView& u, const XV
               });
         });
   } else {
-    {
-      const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
-        pk::atomic_fetch_add(&x(pk::wrap_index(pk::read_only(bins, i), pk::extent(x, 0))),
-                             pk::read_only(w, i - 1));
-      };
-      const auto points = pk::domain(space, pk::Tuple<std::int64_t>{1}, pk::Tuple<std::int64_t>{N});
-      const auto walk = pk::walk<pk::Along<0>, pk::Operations<6>>(points, body);
-      Kokkos::parallel_for("sweeps: x", walk.range(points), walk);
-    }
+    const auto body = KOKKOS_LAMBDA(const std::int64_t i) {
+      pk::atomic_fetch_add(&x(pk::wrap_index(pk::read_only(bins, i), pk::extent(x, 0))),
+                           pk::read_only(w, i - 1));
+    };
+    const auto points = pk::domain(space, pk::Tuple<std::int64_t>{1}, pk::Tuple<std::int64_t>{N});
+    const auto walk = pk::walk<pk::Along<0>, pk::Operations<6>>(points, body);
+    Kokkos::parallel_for("sweeps: x", walk.range(points), walk);
   }
 }
 
