@@ -89,7 +89,8 @@ def test_nested_programs_reductions_and_locals(space):
 def test_numbers_mean_what_they_do_in_a_kernel(space):
     out = np.zeros(8)
     programs.numbers(np.array([0, 0.1, 5]), np.full(3, 255, np.uint8), out)
-    third = pytest.approx(1 / 3, rel=1e-15)  # A GPU's pow is not correctly rounded.
+    # A GPU's pow is not correctly rounded.
+    third = pytest.approx(1 / 3, rel=1e-15) if pk.get_default_space() is pk.Cuda else 1 / 3
     assert list(out) == [float(np.float32(0.1)), 2, 2, np.inf, -np.inf, third, 2, 5]
 
 

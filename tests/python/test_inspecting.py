@@ -30,7 +30,8 @@ def test_a_kernel_is_shown_and_not_run():
     seen = pk.inspect(pk.parallel_for, 3, axpy, a=2.0, x=np.ones(3), y=y)
     assert seen.types == {"a": "float", "x": "View1D[float64]", "y": "View1D[float32]"}
     assert "// One step." in seen.cpp and "extern" not in seen.cpp
-    assert "test_inspecting.py:15" in seen.cpp and "'i'" in seen.explanation
+    remark = "'i'" if pk.get_default_space() is pk.Cuda else "shared 'i'"
+    assert "test_inspecting.py:15" in seen.cpp and remark in seen.explanation
     assert '<span style="' in seen._repr_html_()
     assert not y.any()
 
