@@ -191,7 +191,8 @@ void use_lanes(Block& block, const Nest& nest, Block& storage, const Draft& draf
 }
 
 void find_targets_ahead(Block& block, const Draft& draft) {
-  constexpr int fewest_operations = 16;
+  // A cheaper subscript is ready in time, and the second loop then only adds work.
+  constexpr int fewest_operations = 24;
   rewrite_blocks(block, [&](Block& nested) {
     for (Stmt& stmt : std::exchange(nested, {})) {
       const auto* loop = stmt.as<For>();
